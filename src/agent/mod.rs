@@ -1,0 +1,1 @@
+//! Prompts, and one adapter for each agent CLI.

@@ -1,0 +1,1 @@
+//! Runs the project's commands and reads their results.

@@ -1,0 +1,1 @@
+//! The loop: ask the mission what is next, do it, journal the outcome.

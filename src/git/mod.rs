@@ -1,0 +1,1 @@
+//! Slots, checkpoints, merges and diffs.

@@ -1,0 +1,21 @@
+//! rivals turns a PRD into a branch that has been argued over and proved. `docs/architecture.md` maps the modules.
+
+pub mod agent;
+
+pub mod checks;
+
+pub mod cli;
+
+pub mod config;
+
+pub mod engine;
+
+pub mod git;
+
+pub mod mission;
+
+pub mod process;
+
+pub mod store;
+
+pub mod tui;

@@ -1,0 +1,1 @@
+//! The journal and run logs on disk.
