@@ -1,1 +1,3 @@
-fn main() {}
+fn main() {
+    rivals::process::run_keeper_if_asked();
+}

@@ -17,8 +17,11 @@ struct Shared {
 #[derive(Debug, Default)]
 struct State {
     cancelled: bool,
-    bell: Option<(Arc<PipeReader>, PipeWriter)>,
+    bell: Option<Bell>,
 }
+
+/// A listener holds both ends, or dropping the last `Cancel` would ring it.
+pub(super) type Bell = Arc<(PipeReader, PipeWriter)>;
 
 impl Cancel {
     pub fn new() -> Self {
@@ -28,10 +31,10 @@ impl Cancel {
     pub fn cancel(&self) {
         let mut state = self.state();
         if !std::mem::replace(&mut state.cancelled, true)
-            && let Some((_, bell)) = &mut state.bell
+            && let Some(bell) = &state.bell
         {
             // One byte into an empty pipe whose reader we hold cannot fail.
-            let _ = bell.write(&[0]);
+            let _ = (&bell.1).write(&[0]);
         }
         self.0.changed.notify_all();
     }
@@ -47,16 +50,15 @@ impl Cancel {
     }
 
     /// A pipe that turns readable on `cancel`, or `None` if that has happened already.
-    pub(super) fn bell(&self) -> io::Result<Option<Arc<PipeReader>>> {
+    pub(super) fn bell(&self) -> io::Result<Option<Bell>> {
         let mut state = self.state();
         if state.cancelled {
             return Ok(None);
         }
         if state.bell.is_none() {
-            let (reader, writer) = io::pipe()?;
-            state.bell = Some((Arc::new(reader), writer));
+            state.bell = Some(Arc::new(io::pipe()?));
         }
-        Ok(state.bell.as_ref().map(|(reader, _)| Arc::clone(reader)))
+        Ok(state.bell.clone())
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

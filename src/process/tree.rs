@@ -7,12 +7,12 @@ use std::io::{self, PipeReader, PipeWriter, Write};
 use std::os::fd::AsFd;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::{Errno, ioctl_fionbio};
 
+use super::cancel::Bell;
 use super::lines::{CHUNK, LINE_LIMIT, Lines};
 use super::link::{Keeper, Launch, Stop};
 use super::table::{self, KILL_PATIENCE, TREE_VARIABLE};
@@ -73,7 +73,7 @@ pub struct Tree {
     closing_stdin: bool,
     pub(super) outputs: [Output; 2],
     /// Until a cancellation has been reported.
-    bell: Option<Arc<PipeReader>>,
+    bell: Option<Bell>,
     drained: bool,
     mask: Mask,
     masked: Vec<u8>,
@@ -208,7 +208,7 @@ impl Tree {
             stdout.map(|pipe| PollFd::new(pipe, PollFlags::IN)),
             stderr.map(|pipe| PollFd::new(pipe, PollFlags::IN)),
             self.stdin.as_ref().filter(|_| !self.unsent.is_empty()).map(|pipe| PollFd::new(pipe, PollFlags::OUT)),
-            self.bell.as_ref().map(|bell| PollFd::new(bell, PollFlags::IN)),
+            self.bell.as_ref().map(|bell| PollFd::new(&bell.0, PollFlags::IN)),
             Some(PollFd::new(keeper, PollFlags::IN)),
         ];
         let mut fds: Vec<_> = watched.iter().flatten().cloned().collect();

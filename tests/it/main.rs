@@ -1,0 +1,4 @@
+//! Tests that drive real processes, real git and the real binary.
+
+mod process;
+mod sandbox;
