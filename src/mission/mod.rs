@@ -1,1 +1,38 @@
-//! The rules.
+//! The rules of a mission, with no I/O and no clock.
+//!
+//! [`Mission::handle`] turns an [`Input`] into [`Event`]s and [`Mission::advance`] starts what is due. The events are
+//! journalled, and [`Mission::apply`] folds them, so a live, a resumed and a replayed mission are the same value.
+
+mod activity;
+mod board;
+mod decision;
+mod event;
+mod fold;
+mod ids;
+mod input;
+mod plan;
+mod remark;
+mod role;
+mod rules;
+mod state;
+mod task;
+mod verdict;
+
+pub use activity::{Activity, Sink};
+pub use board::{Phase, Stage, Standing};
+pub use decision::{Action, Cause, Comment, Decision, Hold, Kind, Overrule, Ruling, Settlement};
+pub use event::{Event, Gate, Origin, Record};
+pub use fold::Inconsistency;
+pub use ids::{Commit, DecisionId, ItemId, TaskId};
+pub use input::{Command, Input, Refusal};
+pub use jiff::Timestamp;
+pub use plan::{Criterion, CriterionKind, ItemKind, ItemSpec, Plan, ProposedChecks, Requirement, Size, covers};
+pub use remark::{Mark, Remark, Speaker};
+pub use role::Role;
+pub use rules::{PathSet, Rules, Seat};
+pub use state::{Entry, Happening, Item, Lane, Mission, Note, Outage, Planning, Progress, Proof, Track};
+pub use task::{
+    CheckReport, Conversation, Divergence, Failure, Finish, Interruption, Lock, LockedFile, Outcome, Step, Task,
+    Unnoticed, Usage,
+};
+pub use verdict::{Area, Confidence, Coverage, Finding, Judgement, JurorAnswer, Question, Severity, Verdict};
