@@ -98,6 +98,8 @@ pub struct Host {
 pub(super) struct Caches {
     pub folders: Vec<PathBuf>,
     pub files: Vec<PathBuf>,
+    /// pnpm writes beside its `bin` files to choose a store, and when it cannot, puts the store in the project.
+    pub pnpm_home: Option<PathBuf>,
 }
 
 impl Host {
@@ -156,7 +158,7 @@ impl Host {
             cache_roots.push(home.join("Library/Caches"));
             pnpm = home.join("Library/pnpm");
         }
-        let mut caches = Caches::default();
+        let mut caches = Caches { pnpm_home: Some(cache_roots[0].join("pnpm")), ..Caches::default() };
         caches.folders.extend(cache_roots.iter().flat_map(|root| CACHES.iter().map(|name| root.join(name))));
         caches.folders.extend(CACHE_VARIABLES.iter().filter_map(|name| self.path(name)));
 

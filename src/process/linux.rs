@@ -11,6 +11,7 @@ use landlock::{
 };
 use rustix::fs::{Mode, OFlags};
 use rustix::process::{Pid, Signal};
+use rustix::thread::CapabilitySet;
 use rustix::time::ClockId;
 
 use super::link::Launch;
@@ -47,7 +48,7 @@ fn ruleset() -> Result<RulesetCreated, Error> {
 
 pub fn confine(launch: &mut Launch, sandbox: &Sandbox) -> Result<(), Error> {
     let read = BitFlags::from(AccessFs::ReadFile);
-    let write = AccessFs::from_write(ABI::V3) | read;
+    let write = (AccessFs::from_write(ABI::V3) | read) & !(AccessFs::MakeBlock | AccessFs::MakeChar);
     let mut rules = ruleset()?;
     for grant in &sandbox.writable {
         if grant.named {
@@ -113,6 +114,12 @@ pub fn enter_child(ruleset: Option<&OwnedFd>) -> io::Result<()> {
     rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?;
     if let Some(ruleset) = ruleset {
         rustix::thread::set_no_new_privs(true)?;
+        // With either of these, root can read the secrets in another process's environment despite Landlock.
+        let mut held = rustix::thread::capabilities(None)?;
+        for set in [&mut held.effective, &mut held.permitted, &mut held.inheritable] {
+            set.remove(CapabilitySet::SYS_ADMIN | CapabilitySet::PERFMON);
+        }
+        rustix::thread::set_capabilities(None, held)?;
         // SAFETY: the call takes a descriptor and flags, and touches no memory.
         if unsafe { libc::syscall(libc::SYS_landlock_restrict_self, ruleset.as_raw_fd(), 0) } != 0 {
             return Err(io::Error::last_os_error());

@@ -61,6 +61,9 @@ impl Site {
             }
         }
         site.set("TMPDIR", &spec.tmp).set("GIT_TERMINAL_PROMPT", "0").mark(&spec.marker);
+        if site.sandbox.is_some() {
+            site.env.extend(site.host.caches().pnpm_home.iter().map(|home| ("PNPM_HOME".into(), home.into())));
+        }
         for name in &spec.pass_env {
             site.pass_on(name);
         }

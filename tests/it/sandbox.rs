@@ -124,6 +124,11 @@ fn secrets_are_withheld_unless_passed_on_and_then_masked() {
 }
 
 #[test]
+fn the_supervisors_own_environment_is_unreadable() {
+    sh(&Machine::new().site(), &format!("cat /proc/{}/environ >/dev/null", std::process::id())).unwrap_err();
+}
+
+#[test]
 fn a_push_fails_even_without_the_sandbox_but_scratch_repositories_work() {
     let mut machine = Machine::new();
     machine.file(".gitconfig", "[user]\nname = Test\nemail = test@example.com\n");
