@@ -240,7 +240,7 @@ pub struct Usage {
 }
 
 /// An agent's session with its CLI, which a later run in the same role may resume.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Conversation {
     pub id: String,
     /// The slot that it knows its files by.
@@ -248,6 +248,9 @@ pub struct Conversation {
     /// The running total, for a CLI that reports nothing else.
     #[serde(default, skip_serializing_if = "is_default")]
     pub total: Usage,
+    /// A digest of each part of the prompt that it has been given, so that a later run sends only what is new.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub told: Vec<u64>,
 }
 
 pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
