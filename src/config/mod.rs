@@ -1,1 +1,36 @@
 //! Settings and detection.
+//!
+//! [`Settings`] is a stack of layers (detected, the user's file, the repository's file, flags) that reads as one
+//! [`Values`]. The journal stores the layers, so that each can be replaced on its own.
+
+mod changes;
+mod detect;
+mod file;
+mod settings;
+mod template;
+mod text;
+mod validate;
+mod values;
+
+use std::path::PathBuf;
+
+pub use changes::changes;
+pub use detect::{Detected, Files, detect, env_files};
+pub use settings::{BUILT_IN_BACKENDS, CONFIG_PATH, Overrides, Settings, user_folder};
+pub use template::template;
+pub use text::{TextError, read_text};
+pub use values::{
+    App, Backend, BackendKind, Checks, Env, Extra, Guards, Juror, Limits, McpServer, Model, Requires, Review,
+    RoleSettings, Sandbox, Ship, Tracker, Values, Worktree,
+};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Text(#[from] TextError),
+    #[error("{}, line {line}: {problem}", file.display())]
+    InFile { file: PathBuf, line: usize, problem: String },
+    /// In a flag, or in a layer whose file has gone.
+    #[error("{0}")]
+    Value(String),
+}

@@ -84,7 +84,8 @@ pub fn looks_secret(name: &str) -> bool {
         || (words().any(|word| word == "KEY") && !words().any(|word| word == "PUBLIC"))
 }
 
-pub(super) fn url_password(value: &str) -> Option<&str> {
+/// The password in a URL such as `postgres://user:password@host`.
+pub fn url_password(value: &str) -> Option<&str> {
     let authority = value.split_once("://")?.1.split(['/', ' ']).next()?;
     Some(authority.rsplit_once('@')?.0.split_once(':')?.1)
 }

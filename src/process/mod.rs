@@ -27,7 +27,7 @@ use std::time::Duration;
 
 pub use cancel::Cancel;
 pub use capture::{CAPTURE_LIMIT, capture};
-pub use environment::{Environment, looks_secret};
+pub use environment::{Environment, looks_secret, url_password};
 pub use host::Host;
 pub use keeper::run_keeper_if_asked;
 pub use lines::LINE_LIMIT;
