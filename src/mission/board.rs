@@ -127,7 +127,7 @@ impl Mission {
         {
             return reason;
         }
-        if step == Step::Land && self.running.iter().any(|id| self.task(*id).step == Step::Land) {
+        if step == Step::Land && self.is_landing() {
             return Standing::MergeQueue;
         }
         self.backend_for(step, now).err().unwrap_or(Standing::Due)
@@ -173,6 +173,11 @@ impl Mission {
             (Some(Standing::Outage(_)), Some(fallback)) if trouble(fallback).is_none() => Ok(Some(fallback)),
             (Some(reason), _) => Err(reason),
         }
+    }
+
+    /// Items land one at a time.
+    pub fn is_landing(&self) -> bool {
+        self.running.iter().any(|id| self.task(*id).step == Step::Land)
     }
 
     /// The lanes that are not items.

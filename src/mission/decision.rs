@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{DecisionId, ItemId, Lane, Question, Role, Step, Timestamp};
+use super::{Counter, DecisionId, ItemId, Lane, Question, Role, Step, Timestamp};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Decision {
@@ -29,10 +29,11 @@ pub enum Cause {
     Plan {
         contested: bool,
     },
-    /// `headed`: where `retry` resumes.
+    /// `headed`: where `retry` resumes. `counter`: the one that reached its cap.
     Blocked {
         headed: Step,
         overrule: Option<Overrule>,
+        counter: Counter,
     },
     Escalation,
     Final,

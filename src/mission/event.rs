@@ -46,6 +46,15 @@ pub enum Gate {
     Amy,
 }
 
+/// What a lane counts towards a cap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Counter {
+    Attempts,
+    Rejections,
+    Laps,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Event {
@@ -93,10 +102,9 @@ pub enum Event {
         by: Role,
         to: Option<Role>,
     },
-    /// The lane's attempts start afresh, and with `rejections` its counters.
     Reset {
         lane: Lane,
-        rejections: bool,
+        counter: Counter,
     },
 
     /// Face goes to work, on these started items too.

@@ -1,8 +1,8 @@
 //! How each event changes a mission. No rule lives here.
 
 use super::{
-    Entry, Event, Gate, Happening, Item, ItemId, ItemSpec, Lane, Lock, Mission, Origin, Outcome, Plan, Planning,
-    Progress, Proof, Record, Role, Rules, Step, Task, TaskId, Timestamp, Track,
+    Counter, Entry, Event, Gate, Happening, Item, ItemId, ItemSpec, Lane, Lock, Mission, Origin, Outcome, Plan,
+    Planning, Progress, Proof, Record, Role, Rules, Step, Task, TaskId, Timestamp, Track,
 };
 
 /// Sosa's second rejection goes to the person.
@@ -100,11 +100,12 @@ impl Mission {
                 let count = track.rejections;
                 self.tell(Happening::Rejected { lane, by, to, count, cap });
             }
-            Event::Reset { lane, rejections } => {
+            Event::Reset { lane, counter } => {
                 let track = self.track_mut(&lane)?;
-                track.failures.clear();
-                if rejections {
-                    (track.rejections, track.laps) = (0, 0);
+                match counter {
+                    Counter::Attempts => track.failures.clear(),
+                    Counter::Rejections => track.rejections = 0,
+                    Counter::Laps => track.laps = 0,
                 }
             }
 

@@ -5,23 +5,36 @@
 
 mod activity;
 mod board;
+mod building;
+mod deciding;
 mod decision;
 mod event;
 mod fold;
 mod ids;
 mod input;
+mod outcomes;
 mod plan;
+mod planning;
 mod remark;
+mod reviewing;
 mod role;
+mod round;
 mod rules;
+#[cfg(test)]
+pub mod scenario;
+mod schedule;
 mod state;
 mod task;
+#[cfg(test)]
+mod tests;
+mod turn;
+mod validate;
 mod verdict;
 
 pub use activity::{Activity, Sink};
 pub use board::{Phase, Stage, Standing};
 pub use decision::{Action, Cause, Comment, Decision, Hold, Kind, Overrule, Ruling, Settlement};
-pub use event::{Event, Gate, Origin, Record};
+pub use event::{Counter, Event, Gate, Origin, Record};
 pub use fold::Inconsistency;
 pub use ids::{Commit, DecisionId, ItemId, TaskId};
 pub use input::{Command, Input, Refusal};

@@ -127,7 +127,7 @@ impl Mission {
                     Judgement::Reject => Mark::Rejected,
                     Judgement::Blocked => Mark::NeedsPerson,
                 };
-                ("verdict", mark, verdict.summary.clone(), verdict_details(verdict, task.step))
+                ("verdict", mark, verdict.summary.clone(), verdict_details(task, verdict))
             }
             Some(Finish::Ruled(rulings)) => {
                 let details = rulings.iter().map(|r| format!("#{} {}/10 {}", r.finding, r.confidence, r.reason));
@@ -157,10 +157,9 @@ fn interrupted(text: String) -> (&'static str, Mark, String, Vec<String>) {
     ("interrupted", Mark::Plain, text, Vec::new())
 }
 
-fn verdict_details(verdict: &Verdict, step: Step) -> Vec<String> {
-    let findings = if step.role().is_some_and(Role::edits) { verdict.findings.clone() } else { verdict.objections() };
+fn verdict_details(task: &Task, verdict: &Verdict) -> Vec<String> {
     let questions = verdict.questions.iter().map(|question| format!("asks: {}", question.text));
-    findings.iter().map(Finding::labelled).chain(questions).collect()
+    task.objections().iter().map(Finding::labelled).chain(questions).collect()
 }
 
 impl Finding {

@@ -347,8 +347,7 @@ impl Mission {
     /// The blockers that the lane's juror rules on, in the order they are numbered.
     pub fn charges(&self, lane: &Lane) -> Vec<Finding> {
         let held = self.track(lane).into_iter().flat_map(|track| &track.held);
-        let objections = held.filter_map(|id| self.task(*id).verdict()).flat_map(Verdict::objections);
-        objections.filter(Finding::blocks).collect()
+        held.flat_map(|id| self.task(*id).objections()).filter(Finding::blocks).collect()
     }
 
     /// The budget before any grant.

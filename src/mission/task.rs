@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Commit, Confidence, Lane, Plan, Role, TaskId, Timestamp, Verdict};
+use super::{Commit, Confidence, Finding, Lane, Plan, Role, TaskId, Timestamp, Verdict};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -75,6 +75,15 @@ impl Task {
         match self.finish() {
             Some(Finish::Judged(verdict)) if !self.superseded => Some(verdict),
             _ => None,
+        }
+    }
+
+    /// The verdict's findings, with what it leaves unmet. A maker's blockers on his own work are no objection.
+    pub fn objections(&self) -> Vec<Finding> {
+        let Some(verdict) = self.verdict() else { return Vec::new() };
+        match self.step.role().filter(|role| role.edits()) {
+            Some(maker) => verdict.findings.iter().filter(|f| !f.blocks() || f.binds(maker)).cloned().collect(),
+            None => verdict.objections(),
         }
     }
 

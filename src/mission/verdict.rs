@@ -122,6 +122,16 @@ impl Finding {
         self.severity == Severity::Blocker && self.area != Area::Elsewhere
     }
 
+    /// Whether it blocks, coming from this role. Murdock's tests are meant to fail and the code is B.A.'s own,
+    /// so what a maker says of those is no objection.
+    pub(super) fn binds(&self, role: Role) -> bool {
+        match role {
+            Role::Murdock => self.blocks() && self.area == Area::Plan,
+            Role::Ba => self.blocks() && self.area != Area::Code,
+            _ => self.blocks(),
+        }
+    }
+
     /// `file:line`, as far as it is known.
     pub fn place(&self) -> Option<String> {
         let file = self.file.as_deref().filter(|file| !file.is_empty())?;
@@ -148,12 +158,8 @@ impl Verdict {
 
     /// What the verdict amounts to for the role that gave it, whatever its `outcome` claims.
     pub fn judgement(&self, role: Role) -> Judgement {
-        // Murdock's tests are meant to fail, so what he reports about the code is no objection.
-        let objects = match role {
-            Role::Murdock => self.findings.iter().any(|finding| finding.blocks() && finding.area == Area::Plan),
-            Role::Ba => self.findings.iter().any(|finding| finding.blocks() && finding.area != Area::Code),
-            _ => self.findings.iter().any(Finding::blocks) || self.coverage.iter().any(|entry| !entry.met),
-        };
+        let unmet = !role.edits() && self.coverage.iter().any(|entry| !entry.met);
+        let objects = unmet || self.findings.iter().any(|finding| finding.binds(role));
         match self.outcome {
             Judgement::Blocked => Judgement::Blocked,
             Judgement::Pass | Judgement::Reject if objects => Judgement::Reject,
@@ -173,8 +179,13 @@ impl Verdict {
                 _ => "a `reject` needs a blocker outside area `elsewhere`, or a coverage entry that is not met".into(),
             });
         }
+        self.gap(must_cover)
+    }
+
+    /// What the coverage leaves out, in words for the agent.
+    pub(super) fn gap<'a>(&self, must_cover: impl Iterator<Item = &'a str>) -> Option<String> {
         let missing: Vec<&str> = must_cover.filter(|id| !self.coverage.iter().any(|entry| entry.id == *id)).collect();
-        (!missing.is_empty()).then(|| format!("a `pass` needs a coverage entry for {}", missing.join(", ")))
+        (!missing.is_empty()).then(|| format!("`coverage` needs an entry for {}", missing.join(", ")))
     }
 }
 
