@@ -1,0 +1,119 @@
+//! The missions of one repository, and the files of one mission.
+
+use std::fs::{self, File};
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use super::{Follower, Result, failed, journal};
+use crate::mission::{Mission, Origin, Record, TaskId, Timestamp};
+
+#[derive(Clone, Debug)]
+pub struct Archive {
+    folder: PathBuf,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct MissionDir {
+    path: PathBuf,
+}
+
+/// A mission as its journal's first line gives it.
+#[derive(Debug)]
+pub struct Listed {
+    pub dir: MissionDir,
+    /// A mission whose journal cannot be read is still listed, so that opening it names the damage.
+    pub origin: Option<Origin>,
+    pub started: Timestamp,
+}
+
+impl Archive {
+    pub fn of(git_common_dir: &Path) -> Self {
+        Self { folder: git_common_dir.join("rivals/missions") }
+    }
+
+    /// Newest first.
+    pub fn list(&self) -> Vec<Listed> {
+        let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        let dirs = entries.filter_map(|entry| self.find(entry.file_name().to_str()?));
+        let listed = |dir: MissionDir| {
+            let origin = journal::read_origin(&dir.journal()).ok();
+            let modified = || Timestamp::try_from(fs::metadata(dir.journal()).ok()?.modified().ok()?).ok();
+            let started = origin.as_ref().map(|origin| origin.started).or_else(modified).unwrap_or_default();
+            Listed { dir, origin, started }
+        };
+        let mut missions: Vec<Listed> = dirs.map(listed).collect();
+        missions.sort_by_key(|mission| std::cmp::Reverse(mission.started));
+        missions
+    }
+
+    pub fn latest(&self) -> Option<MissionDir> {
+        self.list().into_iter().next().map(|listed| listed.dir)
+    }
+
+    pub fn find(&self, id: &str) -> Option<MissionDir> {
+        let dir = MissionDir { path: self.folder.join(id) };
+        (!id.starts_with('.') && !id.contains('/') && dir.journal().is_file()).then_some(dir)
+    }
+
+    /// The mission appears whole or not at all. Gives `None` if its id has just been taken.
+    pub fn create(&self, origin: &Origin, prd: &str, first: &Record) -> Result<Option<MissionDir>> {
+        let dir = MissionDir { path: self.folder.join(&origin.id) };
+        let create = || {
+            fs::create_dir_all(&self.folder)?;
+            let draft = MissionDir { path: tempfile::Builder::new().prefix(".new").tempdir_in(&self.folder)?.keep() };
+            let files = [(draft.prd(), prd.as_bytes()), (draft.journal(), &journal::opening(origin, first))];
+            let written = files.into_iter().try_for_each(|(path, bytes)| {
+                let mut file = File::create(path)?;
+                file.write_all(bytes)?;
+                file.sync_data()
+            });
+            written.and_then(|()| fs::rename(&draft.path, &dir.path)).inspect_err(|_| {
+                let _ = fs::remove_dir_all(&draft.path);
+            })?;
+            File::open(&self.folder)?.sync_all()
+        };
+        match create() {
+            Err(error) if error.kind() == ErrorKind::DirectoryNotEmpty => Ok(None),
+            created => created.map_err(failed("create", &dir.path)).map(|()| Some(dir)),
+        }
+    }
+}
+
+impl MissionDir {
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn id(&self) -> &str {
+        self.path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+    }
+
+    pub fn journal(&self) -> PathBuf {
+        self.path.join("journal.jsonl")
+    }
+
+    pub fn prd(&self) -> PathBuf {
+        self.path.join("prd.md")
+    }
+
+    pub fn read_prd(&self) -> Result<String> {
+        fs::read_to_string(self.prd()).map_err(failed("read", &self.prd()))
+    }
+
+    /// The folder of a task's prompt, log and evidence.
+    pub fn task(&self, task: TaskId) -> PathBuf {
+        self.path.join("tasks").join(task.to_string())
+    }
+
+    pub fn log(&self, task: TaskId) -> PathBuf {
+        self.task(task).join("output.jsonl")
+    }
+
+    pub fn prompt(&self, task: TaskId) -> PathBuf {
+        self.task(task).join("prompt.md")
+    }
+
+    pub fn load(&self) -> Result<Mission> {
+        Follower::open(self).map(Follower::into_mission)
+    }
+}

@@ -1,0 +1,37 @@
+//! Makes text from agents, checks and files harmless in a terminal.
+
+use std::borrow::Cow;
+
+/// Without escape sequences, control codes or direction overrides. Tabs and line breaks stay, and a carriage return
+/// becomes a line break, so that nothing can be hidden under it.
+pub fn plain_text(text: &str) -> Cow<'_, str> {
+    let ordinary = text.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~' | b'\n' | b'\t'));
+    if ordinary || !text.chars().any(is_harmful) {
+        return Cow::Borrowed(text);
+    }
+    let mut plain = String::with_capacity(text.len());
+    // Line by line, so that an escape sequence which never ends swallows no more than its own line.
+    for (index, line) in text.replace("\r\n", "\n").split(['\n', '\r']).enumerate() {
+        plain.extend((index > 0).then_some('\n'));
+        plain.extend(anstream::adapter::strip_str(line).flat_map(str::chars).filter(|c| !is_harmful(*c)));
+    }
+    Cow::Owned(plain)
+}
+
+fn is_harmful(c: char) -> bool {
+    (c.is_control() && !matches!(c, '\n' | '\t')) || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::plain_text;
+
+    #[test]
+    fn escapes_go_and_words_stay() {
+        assert_eq!(
+            plain_text("\x1b]0;title\x07\x1b[31mred\x1b[0m\0\u{9b}\u{202e} 行\r\nnext\rover"),
+            "red 行\nnext\nover"
+        );
+        assert_eq!(plain_text("\x1b]0;never ends\nstill here"), "\nstill here");
+    }
+}
