@@ -24,17 +24,37 @@ impl Fingerprint {
     /// `None` when there are more than `most` entries or they cannot be read: git is quicker then, or knows better.
     pub fn take(top: &Path, most: usize) -> Option<Self> {
         let now = SystemTime::now().duration_since(UNIX_EPOCH).ok()?;
-        let (mut recent, mut bytes) = (Vec::new(), 0);
-        let (entries, metadata) = scan(top, most, |entry, meta| {
-            let tick = if meta.ctime_nsec() == 0 { COARSE_TICK } else { FINE_TICK };
-            if meta.is_file() && Duration::new(meta.ctime() as u64, meta.ctime_nsec() as u32) + tick > now {
-                bytes += meta.len();
-                let content = (bytes <= MOST_RECENT_BYTES).then(|| folder::read(&entry.path(), meta.len()).ok())??;
-                recent.push((entry.path(), content));
+        let (mut entries, mut hasher, mut recent, mut recent_bytes) = (0, DefaultHasher::new(), Vec::new(), 0);
+        let mut folders = vec![top.to_owned()];
+        while let Some(folder) = folders.pop() {
+            folder.as_os_str().hash(&mut hasher);
+            for entry in std::fs::read_dir(&folder).ok()? {
+                let entry = entry.ok()?;
+                let name = entry.file_name();
+                if name == ".git" && folder == top {
+                    continue;
+                }
+                entries += 1;
+                let meta = entry.metadata().ok().filter(|_| entries <= most)?;
+                (name, meta.mode()).hash(&mut hasher);
+                // A folder's own times are left out, so that a file which came and went is no change.
+                if meta.is_dir() {
+                    folders.push(entry.path());
+                    continue;
+                }
+                let changed = Duration::new(meta.ctime() as u64, meta.ctime_nsec() as u32);
+                (changed, meta.mtime(), meta.mtime_nsec(), meta.ino(), meta.len()).hash(&mut hasher);
+                let tick = if meta.ctime_nsec() == 0 { COARSE_TICK } else { FINE_TICK };
+                if meta.is_file() && changed.saturating_add(tick) > now {
+                    recent_bytes += meta.len();
+                    if recent_bytes > MOST_RECENT_BYTES {
+                        return None;
+                    }
+                    recent.push((entry.path(), folder::read(&entry.path(), meta.len()).ok()?));
+                }
             }
-            Some(())
-        })?;
-        Some(Self { entries, metadata, recent })
+        }
+        Some(Self { entries, metadata: hasher.finish(), recent })
     }
 
     /// A new fingerprint, if nothing has changed since this one.
@@ -46,40 +66,4 @@ impl Fingerprint {
         (self.entries, self.metadata) == (now.entries, now.metadata)
             && self.recent.iter().all(|(path, content)| folder::holds(path, content))
     }
-}
-
-/// Counts the entries under `top`, and hashes their names and metadata. Its `.git` is left out.
-fn scan(
-    top: &Path,
-    most: usize,
-    mut visit: impl FnMut(&std::fs::DirEntry, &std::fs::Metadata) -> Option<()>,
-) -> Option<(usize, u64)> {
-    let (mut count, mut hasher) = (0, DefaultHasher::new());
-    let mut folders = vec![top.to_owned()];
-    while let Some(folder) = folders.pop() {
-        folder.hash(&mut hasher);
-        for entry in std::fs::read_dir(&folder).ok()? {
-            let entry = entry.ok()?;
-            let name = entry.file_name();
-            if name == ".git" && folder == top {
-                continue;
-            }
-            count += 1;
-            if count > most {
-                return None;
-            }
-            name.hash(&mut hasher);
-            let meta = entry.metadata().ok()?;
-            if meta.is_dir() {
-                // A folder's own times are left out, so that a file which came and went is no change.
-                meta.mode().hash(&mut hasher);
-                folders.push(entry.path());
-            } else {
-                let times = (meta.ctime(), meta.ctime_nsec(), meta.mtime(), meta.mtime_nsec());
-                (times, meta.ino(), meta.mode(), meta.len()).hash(&mut hasher);
-                visit(&entry, &meta)?;
-            }
-        }
-    }
-    Some((count, hasher.finish()))
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use git2::{Index, IndexConflict, IndexEntry, MergeFileInput, MergeFileOptions};
+use git2::{FileFavor, Index, IndexConflict, IndexEntry, MergeFileInput, MergeFileOptions};
 
 use super::error::Result;
 use super::repo::{Objects, Repo, path_from};
@@ -58,7 +58,7 @@ impl Repo {
             return Ok(Merge { tree: theirs.id().to_string(), conflicts: Vec::new() });
         }
         let mut index = objects.merge_trees(&base, &ours, &theirs, None)?;
-        let mut settled = objects.take_conflicts(&mut index)?;
+        let mut settled = self.take_conflicts(&mut index)?;
         let clean = objects.find_tree(index.write_tree_to(&objects)?)?;
         let paths: Vec<PathBuf> = settled.iter().map(|(conflict, _)| conflict.path.clone()).collect();
         let mut kept = Vec::new();
@@ -92,32 +92,57 @@ fn ink(line: &str) -> impl Iterator<Item = u8> {
     line.bytes().filter(|byte| !byte.is_ascii_whitespace())
 }
 
-impl Objects<'_> {
+impl Repo {
     /// Removes the conflicts from `index`, and gives what each path should hold instead.
     fn take_conflicts(&self, index: &mut Index) -> Result<Vec<(Conflict, Option<Entry>)>> {
+        let objects = self.objects()?;
         let conflicts: Vec<IndexConflict> = index.conflicts()?.collect::<Result<_, _>>()?;
         let mut settled = Vec::new();
         for IndexConflict { ancestor, our, their } in conflicts {
             let sides = [ancestor, our, their];
-            let Some(path) = sides.iter().flatten().next().map(|side| path_from(&side.path)) else { continue };
-            index.conflict_remove(path)?;
+            let Some(path) = sides.iter().flatten().next().map(|side| path_from(&side.path).to_owned()) else {
+                continue;
+            };
+            index.conflict_remove(&path)?;
             let as_entry = |side: &IndexEntry| Entry { id: side.id, mode: side.mode as i32 };
             let (kind, entry) = match sides.each_ref().map(|side| side.as_ref().map(as_entry)) {
-                [base, Some(ours), Some(theirs)] => match self.mark_lines(path, base, ours, theirs)? {
-                    Some(marked) => (ConflictKind::Lines, Some(marked)),
-                    None => (ConflictKind::Whole, Some(theirs)),
-                },
+                [base, Some(ours), Some(theirs)] => {
+                    let favor = self.favor(&path)?;
+                    match (objects.merge_lines(&path, base, [ours, theirs], favor)?, sides) {
+                        (Some(Entry { id, mode }), [_, Some(ours), _]) if favor == FileFavor::Union => {
+                            index.add(&IndexEntry { id, mode: mode as u32, flags: 0, ..ours })?;
+                            continue;
+                        }
+                        (Some(marked), _) => (ConflictKind::Lines, Some(marked)),
+                        (None, _) => (ConflictKind::Whole, Some(theirs)),
+                    }
+                }
                 [_, ours @ Some(_), None] => (ConflictKind::OnlyOurs, ours),
                 [_, None, theirs @ Some(_)] => (ConflictKind::OnlyTheirs, theirs),
                 [_, None, None] => (ConflictKind::Moved, None),
             };
-            settled.push((Conflict { path: path.to_owned(), kind }, entry));
+            settled.push((Conflict { path, kind }, entry));
         }
         Ok(settled)
     }
 
-    /// The file with conflict markers; `None` unless both sides are text files.
-    fn mark_lines(&self, path: &Path, base: Option<Entry>, ours: Entry, theirs: Entry) -> Result<Option<Entry>> {
+    /// Changelogs often ask for `merge=union`. The attribute is read from the user's checkout, where no agent sets it.
+    fn favor(&self, path: &Path) -> Result<FileFavor> {
+        let answer = self.git("check-attr").args(["-z", "merge", "--"]).arg(path).run()?;
+        Ok(if answer.ends_with(b"\0merge\0union\0") { FileFavor::Union } else { FileFavor::Normal })
+    }
+}
+
+impl Objects<'_> {
+    /// The merged file, with markers where `favor` leaves a conflict; `None` unless both sides are text files.
+    fn merge_lines(
+        &self,
+        path: &Path,
+        base: Option<Entry>,
+        sides: [Entry; 2],
+        favor: FileFavor,
+    ) -> Result<Option<Entry>> {
+        let [ours, theirs] = sides;
         let texts = (self.diffable(base)?, self.diffable(Some(ours))?, self.diffable(Some(theirs))?);
         let (Some(base_text), Some(our_text), Some(their_text)) = texts else { return Ok(None) };
         if !(ours.is_file() && theirs.is_file()) {
@@ -128,7 +153,7 @@ impl Objects<'_> {
             input.content(text).path(path)?;
         }
         let mut options = MergeFileOptions::new();
-        options.our_label(OURS)?.their_label(THEIRS)?;
+        options.our_label(OURS)?.their_label(THEIRS)?.favor(favor);
         let merged = git2::merge_file(&inputs[0], &inputs[1], &inputs[2], Some(&mut options))?;
         let mode = if base.is_some_and(|base| base.mode == theirs.mode) { ours.mode } else { theirs.mode };
         Ok(Some(Entry { id: self.blob(merged.content())?, mode }))

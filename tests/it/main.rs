@@ -1,4 +1,5 @@
 //! Tests that drive real processes, real git and the real binary.
 
+mod git;
 mod process;
 mod sandbox;
