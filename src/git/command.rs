@@ -1,11 +1,12 @@
 //! Runs the `git` executable for the supervisor: outside the sandbox, and so always on a git folder that it trusts.
 
+use std::env;
 use std::ffi::{OsStr, OsString};
-use std::path::Path;
 use std::time::Duration;
 
 use super::error::{Error, Result};
 use super::repo::{Repo, text};
+use super::workdir::Workdir;
 use crate::process::{self, Cancel, Site};
 
 /// Enough to fetch a large submodule or LFS store, and still an end to a filter that hangs.
@@ -62,6 +63,32 @@ impl Repo {
     }
 }
 
+impl Workdir {
+    /// A git that works on this folder and its private index, in place of the user's.
+    pub fn git<'a>(&self, command: &'static str) -> Result<Git<'a>> {
+        let mut git = self.repo.git(command);
+        let site = &mut git.site;
+        site.cwd = self.folder.clone();
+        site.set("GIT_WORK_TREE", &self.folder).set("GIT_INDEX_FILE", &self.index);
+        site.unset("GIT_LFS_SKIP_SMUDGE").mark(&self.marker);
+        // No program may be found among an agent's files: not by `node_modules/.bin` on PATH, nor by a filter
+        // such as `./scripts/clean`, which therefore runs from the user's checkout.
+        let absolute = site.var("PATH").into_iter().flat_map(env::split_paths).filter(|folder| folder.is_absolute());
+        if let Some(path) = env::join_paths(absolute).ok().filter(|path| !path.is_empty()) {
+            site.set("PATH", path);
+        }
+        let settings = self.repo.settings()?;
+        let is_step = |key: &str| [".clean", ".smudge", ".process"].iter().any(|step| key.ends_with(step));
+        for (key, filter) in settings.entries().filter(|(key, _)| key.starts_with("filter.") && is_step(key)) {
+            // git-lfs looks at the worktree that it serves, and runs nothing from it.
+            let as_it_is = filter.is_empty() || key.starts_with("filter.lfs.");
+            let moved = format!("cd \"$RIVALS_CHECKOUT\" || exit; unset GIT_WORK_TREE GIT_INDEX_FILE; {filter}");
+            site.git_config(key, if as_it_is { filter } else { &moved }).set("RIVALS_CHECKOUT", self.repo.root());
+        }
+        Ok(git)
+    }
+}
+
 impl<'a> Git<'a> {
     pub fn arg(self, arg: impl AsRef<OsStr>) -> Self {
         self.args([arg])
@@ -79,13 +106,6 @@ impl<'a> Git<'a> {
 
     pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
         self.site.set(name, value);
-        self
-    }
-
-    /// Works on these files and this index, in place of the user's.
-    pub fn in_slot(mut self, folder: &Path, index: &Path, marker: &str) -> Self {
-        self.site.cwd = folder.to_owned();
-        self.site.set("GIT_WORK_TREE", folder).set("GIT_INDEX_FILE", index).unset("GIT_LFS_SKIP_SMUDGE").mark(marker);
         self
     }
 

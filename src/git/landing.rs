@@ -26,7 +26,7 @@ pub fn with_item_trailer(message: &str, item: &str) -> String {
     let kept: Vec<&str> =
         lines.filter(|(n, line)| *n == 0 || !line.starts_with(&prefix)).map(|(_, line)| line).collect();
     let body = git2::message_prettify(kept.join("\n"), None).unwrap_or_default();
-    let has_trailers = git2::message_trailers_strs(&body).is_ok_and(|trailers| trailers.len() > 0);
+    let has_trailers = git2::message_trailers_strs(&body).is_ok_and(|trailers| !trailers.is_empty());
     let body = if body.is_empty() { format!("{item}\n") } else { body };
     format!("{body}{}{prefix} {item}\n", if has_trailers { "" } else { "\n" })
 }

@@ -304,7 +304,8 @@ impl Slot {
         let path = private(&self.home, "holds");
         let record = fs::read_to_string(&path).at(&path)?;
         let (head, tree) = record.split_once(' ').unwrap_or((&record, &record));
-        Ok((head.to_owned(), tree.to_owned()))
+        // A power cut may have taken a snapshot that was never checkpointed.
+        Ok((head.to_owned(), self.repo().tree_of(tree).or_else(|_| self.repo().tree_of(head))?))
     }
 }
 

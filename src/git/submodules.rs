@@ -137,7 +137,7 @@ impl Slot {
         for (path, &recorded) in links {
             let place = top.folder.join(path);
             if !path.ancestors().all(|above| folder::is_folder(&top.folder.join(above))) {
-                top.git("update-index").args(["--force-remove", "--"]).arg(path).run()?;
+                top.git("update-index")?.args(["--force-remove", "--"]).arg(path).run()?;
                 continue;
             }
             let Some(declared) = declared.get(path).filter(|declared| !declared.skipped) else { continue };
@@ -151,7 +151,7 @@ impl Slot {
             }
         }
         if !changed.is_empty() {
-            top.git("update-index").arg("--").args(changed).run()?;
+            top.git("update-index")?.arg("--").args(changed).run()?;
         }
         Ok(())
     }

@@ -8,7 +8,6 @@ use std::path::{Path, PathBuf};
 
 use git2::Index;
 
-use super::command::Git;
 use super::error::{Error, Result};
 use super::folder;
 use super::repo::{Repo, path_bytes, path_from};
@@ -26,10 +25,6 @@ pub(super) struct Workdir {
 }
 
 impl Workdir {
-    pub fn git<'a>(&self, command: &'static str) -> Git<'a> {
-        self.repo.git(command).in_slot(&self.folder, &self.index, &self.marker)
-    }
-
     /// Makes the tracked files those of `tree`.
     pub fn write_files(&self, tree: &str, cancel: &Cancel) -> Result<()> {
         self.read_tree(&["--reset", "-u", tree], cancel)
@@ -43,7 +38,7 @@ impl Workdir {
     fn read_tree(&self, args: &[&str], cancel: &Cancel) -> Result<()> {
         let read = || {
             folder::remove(&self.index.with_added_extension("lock"))?;
-            self.git("read-tree").args(args).cancel(cancel).run().map(drop)
+            self.git("read-tree")?.args(args).cancel(cancel).run().map(drop)
         };
         match read() {
             // A power cut can damage the index, and an agent can take away a folder's permissions.
@@ -60,7 +55,7 @@ impl Workdir {
     pub fn remove_strays(&self, tree: &str, keep: &[PathBuf], cancel: &Cancel) -> Result<()> {
         let clean = || {
             let patterns = keep.iter().map(|path| pattern("--exclude=/", path, ""));
-            self.git("clean").arg("-ffd").args(patterns).cancel(cancel).run()
+            self.git("clean")?.arg("-ffd").args(patterns).cancel(cancel).run()
         };
         loop {
             let report = clean().or_else(|_| {
@@ -79,7 +74,7 @@ impl Workdir {
 
     /// Takes every change to the files into the index, but for those at or under `except`.
     pub fn add(&self, except: &BTreeSet<&Path>) -> Result<()> {
-        self.git("add").args(["--all", "--", "."]).args(except.iter().flat_map(|path| excluding(path))).run().map(drop)
+        self.git("add")?.args(["--all", "--", "."]).args(except.iter().flat_map(|path| excluding(path))).run().map(drop)
     }
 
     /// Writes the index as a tree.
@@ -90,7 +85,7 @@ impl Workdir {
 
     /// The files that `git ls-files` lists with these flags. A nested repository is listed as its folder.
     pub fn list(&self, flags: &[&str]) -> Result<Vec<PathBuf>> {
-        let listing = self.git("ls-files").args(["-z", "--exclude-standard"]).args(flags).run()?;
+        let listing = self.git("ls-files")?.args(["-z", "--exclude-standard"]).args(flags).run()?;
         Ok(listing
             .split(|&byte| byte == 0)
             .filter(|name| !name.is_empty())

@@ -136,6 +136,31 @@ fn a_filter_gives_agents_content_and_commits_pointers() {
 }
 
 #[test]
+fn a_filter_kept_in_the_repository_runs_as_the_user_has_it() {
+    let project = Project::new();
+    project.script("tools/clean", "sed s/content/pointer/");
+    project.commit("git config filter.vault.clean tools/clean; echo '*.bin filter=vault' > .gitattributes");
+    let slot = project.slot();
+    sh(slot.worktree(), "echo 'echo from the agent' >> tools/clean; echo content > a.bin");
+    assert_eq!(project.text(&slot.snapshot().unwrap(), "a.bin").unwrap(), "pointer\n");
+}
+
+#[test]
+fn a_worktree_of_a_bare_repository_works() {
+    let project = Project::new();
+    project.sh("git clone -q --bare . ../bare.git; git -C ../bare.git worktree add -q ../linked main");
+    let repo = Repo::discover(&project.root.join("../linked")).unwrap();
+    assert!(!repo.has_uncommitted_changes(&[]).unwrap());
+    let slot = Pool::new(&repo, &project.state(), "m", &[".env"]).unwrap().claim(None).unwrap();
+    checkout(&slot, &project.head());
+    sh(slot.worktree(), "echo 1 > new");
+    let saved = repo.checkpoint("refs/rivals/m/W1", &project.head(), &slot.snapshot().unwrap(), "Save").unwrap();
+    repo.create_branch("rivals/m", &project.head()).unwrap();
+    repo.advance("rivals/m", &project.head(), &saved).unwrap();
+    assert_eq!(project.sh("git -C ../linked show rivals/m:new"), "1");
+}
+
+#[test]
 fn shallow_and_partial_clones_work() {
     let project = Project::new();
     project.commit("git config uploadpack.allowFilter true; echo c > b.txt");
@@ -260,4 +285,35 @@ fn cleaning_spares_slots_in_use_and_unsaved_work() {
     let cleaned = Pool::clean(&project.repo, &project.state()).unwrap();
     assert_eq!(worktrees.map(|path| path.exists()), [true, true, true, false]);
     assert_eq!((cleaned.removed, cleaned.kept.len(), cleaned.bytes > 0), (1, 3, true));
+}
+
+#[test]
+fn an_edit_is_seen_among_many_folders_and_beside_much_build_output() {
+    let project = Project::new();
+    let base = project.commit("mkdir $(seq 100); for n in $(seq 100); do echo 1 > $n/f; done");
+    let slot = project.slot();
+    for output in ["true", "mkdir target; cd target; touch $(seq 1000)"] {
+        sh(slot.worktree(), output);
+        checkout(&slot, &base);
+        sh(slot.worktree(), "echo 2 > 77/f");
+        assert_eq!(project.changes(&base, &slot.snapshot().unwrap()), "Modified 77/f");
+    }
+}
+
+#[test]
+#[ignore = "needs git-lfs"]
+fn git_lfs_gives_agents_content_and_commits_pointers() {
+    let project = Project::new();
+    project.commit("git lfs install --local; git lfs track '*.bin'; echo content 1 > a.bin");
+    project.repo.preflight(None).unwrap();
+    let (slot, other) = (project.slot(), project.slot());
+    let work = "echo spoilt > a.bin; git checkout -q a.bin; git status --short; cat a.bin; echo content 2 > b.bin";
+    assert_eq!(sh(slot.worktree(), work), "content 1");
+    let tree = slot.snapshot().unwrap();
+    assert_eq!(project.changes(&project.head(), &tree), "Added b.bin");
+    assert!(project.text(&tree, "b.bin").unwrap().starts_with("version https://git-lfs"));
+    drop(slot);
+    other.stage(&project.head(), &tree, &Cancel::new()).unwrap();
+    assert_eq!(sh(other.worktree(), "git status --short; cat b.bin"), "A  b.bin\ncontent 2");
+    assert_eq!(project.sh("git status --short --ignored"), "");
 }
