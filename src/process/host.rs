@@ -118,6 +118,10 @@ impl Host {
         self.env.get(OsStr::new(name)).map(OsString::as_os_str)
     }
 
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.env.keys().filter_map(|name| name.to_str())
+    }
+
     pub fn home(&self) -> Option<PathBuf> {
         self.path("HOME").or_else(std::env::home_dir)
     }

@@ -1,0 +1,60 @@
+//! The shape of an answer: its schema on the way out, and its parsing on the way back.
+
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::turn::Halt;
+use crate::process::Mask;
+
+/// Several times the size of a plan with the most items allowed.
+pub const ANSWER_LIMIT: usize = 8 << 20;
+
+pub fn schema_of<T: JsonSchema>() -> Value {
+    // Claude Code refuses a current `$schema`, and some models do badly with `$ref`.
+    let settings = SchemaSettings::draft07().with(|settings| {
+        settings.meta_schema = None;
+        settings.inline_subschemas = true;
+    });
+    settings.into_generator().into_root_schema_for::<T>().to_value()
+}
+
+/// Reads text that should be one JSON value and nothing else.
+pub fn from_json(text: &[u8]) -> Result<Value, Halt> {
+    if text.len() > ANSWER_LIMIT {
+        return Err(too_large());
+    }
+    serde_json::from_str(&encoding_rs::UTF_8.decode(text).0)
+        .map_err(|error| Halt::Failed(format!("The answer is not valid JSON: {error}")))
+}
+
+pub fn within_limit(answer: Value) -> Result<Value, Halt> {
+    if answer.to_string().len() > ANSWER_LIMIT { Err(too_large()) } else { Ok(answer) }
+}
+
+fn too_large() -> Halt {
+    Halt::Failed(format!("The answer is larger than {} MiB", ANSWER_LIMIT >> 20))
+}
+
+/// A null stands for a field left out, and unknown fields are ignored.
+pub fn parse<T: DeserializeOwned>(mut answer: Value, mask: &Mask) -> Result<T, Halt> {
+    let invalid = |why: String| Halt::Failed(format!("The answer does not fit its schema: {why}"));
+    if !answer.is_object() {
+        return Err(invalid("it has to be a JSON object".into()));
+    }
+    tidy(&mut answer, mask);
+    serde_path_to_error::deserialize(answer).map_err(|error| invalid(error.to_string()))
+}
+
+fn tidy(value: &mut Value, mask: &Mask) {
+    match value {
+        Value::String(text) => *text = mask.text(text).into_owned(),
+        Value::Array(values) => values.iter_mut().for_each(|value| tidy(value, mask)),
+        Value::Object(fields) => {
+            fields.retain(|_, value| !value.is_null());
+            fields.values_mut().for_each(|value| tidy(value, mask));
+        }
+        Value::Null | Value::Bool(_) | Value::Number(_) => {}
+    }
+}

@@ -1,0 +1,247 @@
+//! The facts of one task, copied out of the mission so that its prompt can be written on another thread.
+
+use crate::mission::{
+    CheckReport, Commit, Conversation, Coverage, Divergence, Failure, Finding, Finish, Item, ItemId, ItemSpec, Lane,
+    Mission, Plan, Progress, Requirement, Role, Settlement, Step, Task, TaskId, Unnoticed, Verdict,
+};
+
+/// How many of the plan's other items an item's agents are told of.
+const NEIGHBOURS: usize = 30;
+
+#[derive(Clone, Debug)]
+pub struct Brief {
+    pub role: Role,
+    /// The change under review, from and to, for a role that is given one.
+    pub diff: Option<(Commit, Commit)>,
+    /// What has changed since this role's last verdict.
+    pub since: Option<(Commit, Commit)>,
+    /// The failed check or run that this one follows.
+    pub failed_task: Option<TaskId>,
+    pub(super) mission: String,
+    pub(super) item: Option<ItemFacts>,
+    pub(super) plan: Option<PlanFacts>,
+    /// What there is to answer, to settle or to rule on.
+    pub(super) findings: Vec<Finding>,
+    /// The makers' latest verdicts, and for Face, Sosa's.
+    pub(super) replies: Vec<(Role, Verdict)>,
+    /// The latest check that bears on the role: red for B.A., green or final for a reviewer.
+    pub(super) check: Option<CheckReport>,
+    pub(super) notes: Vec<String>,
+    pub(super) failure: Option<(Step, Failure)>,
+    pub(super) in_a_rut: bool,
+    pub(super) interrupted: bool,
+    /// The role has given a verdict in this lane before.
+    pub(super) again: bool,
+    pub(super) conversation: Option<Conversation>,
+    /// Whole files that B.A. may not edit.
+    pub(super) locked: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct ItemFacts {
+    pub spec: ItemSpec,
+    pub mission_title: String,
+    pub requirements: Vec<Requirement>,
+    pub neighbours: Vec<(ItemId, String, Progress)>,
+    pub rework: bool,
+    /// Its commits that are on the mission branch already.
+    pub landed: Vec<Commit>,
+    /// The files that hold its locked tests.
+    pub tests: Vec<String>,
+    /// A merge that went wrong since this role last had its turn.
+    pub divergence: Option<Divergence>,
+    pub restored: Vec<String>,
+    pub unnoticed: Vec<Unnoticed>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct PlanFacts {
+    pub plan: Option<Plan>,
+    pub has_test_command: bool,
+    pub protected: Vec<String>,
+    pub danger: Vec<String>,
+    pub started: Vec<Started>,
+    /// The requirements that Stockwell has to cover.
+    pub delivered: Vec<String>,
+}
+
+/// What became of an item that has left the plan's pages.
+#[derive(Clone, Debug)]
+pub(super) struct Started {
+    pub id: ItemId,
+    pub progress: Progress,
+    pub amending: bool,
+    pub notes: Vec<String>,
+    /// For Face, why an item to amend is stuck. For Stockwell, what its reviewers let pass.
+    pub findings: Vec<Finding>,
+    /// Why it came to the person: for Face when he is to amend it, and for Stockwell when they overruled someone.
+    pub decisions: Vec<String>,
+    pub evidence: Vec<Coverage>,
+}
+
+impl Brief {
+    /// # Panics
+    /// If the task is not an agent's.
+    pub fn of(mission: &Mission, task: &Task) -> Self {
+        let role = task.step.role().expect("only an agent's task has a brief");
+        let lane = &task.lane;
+        let item = mission.item_in(lane);
+        let own = || mission.history(lane).rev().filter(|other| other.step == task.step && other.id < task.id);
+        let judged =
+            own().find(|other| other.verdict().is_some()).filter(|_| !matches!(role, Role::Juror | Role::Sweep));
+        let failure = mission.failures(lane).rfind(|(failed, _)| failed.step.visit() == task.step);
+        let reviews = !role.edits() && *lane != Lane::Planning;
+        let base = item.map_or(Some(&mission.base), |item| item.base.as_ref()).filter(|_| reviews);
+        // After a merge, a diff from the last review would be full of other items' work.
+        let moved = |last: &Task| {
+            let mut later = mission.history(lane).filter(|other| other.id > last.id);
+            later.any(|other| matches!(other.finish(), Some(Finish::Diverged(_) | Finish::Landed(_))))
+        };
+        let interrupted = |last: &Task| last.superseded || matches!(last.finish(), Some(Finish::Interrupted(_)));
+        Self {
+            role,
+            diff: base.map(|base| (base.clone(), task.from.clone())),
+            since: judged.filter(|last| reviews && !moved(last)).map(|last| (last.from.clone(), task.from.clone())),
+            failed_task: failure.map(|(failed, _)| failed.id),
+            mission: mission.id().to_owned(),
+            item: item.map(|item| ItemFacts::of(mission, item, judged.map(|last| last.id))),
+            plan: (item.is_none() && role != Role::Sweep).then(|| PlanFacts::of(mission, role)),
+            findings: findings(mission, lane, role, judged.and_then(Task::verdict)),
+            replies: replies(mission, lane, role),
+            check: check(mission, lane, role).cloned(),
+            notes: mission.notes_for(lane).map(str::to_owned).collect(),
+            failure: failure.map(|(failed, failure)| (failed.step, failure.clone())),
+            in_a_rut: failure.is_some() && mission.in_a_rut(lane),
+            interrupted: own().next().is_some_and(interrupted),
+            again: judged.is_some(),
+            conversation: mission.conversation(task).map(|(_, conversation)| conversation.clone()),
+            locked: if role == Role::Ba { locked(mission, lane) } else { Vec::new() },
+        }
+    }
+}
+
+fn findings(mission: &Mission, lane: &Lane, role: Role, own: Option<&Verdict>) -> Vec<Finding> {
+    let mut findings = match role {
+        Role::Juror => return mission.charges(lane),
+        Role::Sweep => return Vec::new(),
+        _ => mission.track(lane).map(|track| track.findings.clone()).unwrap_or_default(),
+    };
+    // With none open, a rival still has to see that what he last objected to is mended.
+    if findings.is_empty() && !role.edits() {
+        findings.extend(own.iter().flat_map(|verdict| verdict.objections()).filter(Finding::blocks));
+    }
+    findings
+}
+
+fn replies(mission: &Mission, lane: &Lane, role: Role) -> Vec<(Role, Verdict)> {
+    let speakers: &[Role] = match role {
+        Role::Face => &[Role::Sosa],
+        Role::Murdock => &[Role::Ba],
+        Role::Ba => &[Role::Murdock],
+        Role::Lynch | Role::Amy => &[Role::Murdock, Role::Ba],
+        _ => &[],
+    };
+    speakers.iter().filter_map(|&speaker| Some((speaker, mission.last_verdict(lane, speaker)?.clone()))).collect()
+}
+
+fn check<'a>(mission: &'a Mission, lane: &Lane, role: Role) -> Option<&'a CheckReport> {
+    match role {
+        Role::Ba => {
+            let mut passed = mission.history(lane).rev().filter(|task| task.report().is_some());
+            passed.next().filter(|task| task.step == Step::Red)?.report()
+        }
+        Role::Lynch => mission.last_report(lane, Step::Green),
+        Role::Stockwell => mission.last_report(lane, Step::FinalChecks),
+        _ => None,
+    }
+}
+
+/// The item's own tests and those of merged items, but for any that it is meant to edit.
+fn locked(mission: &Mission, lane: &Lane) -> Vec<String> {
+    let Some(own) = mission.item_in(lane) else { return Vec::new() };
+    let items = mission.items.values().filter(|item| item.id() == own.id() || !item.commits.is_empty());
+    let whole = items.flat_map(|item| &item.lock.files).filter(|file| file.blocks.is_empty());
+    let mut paths: Vec<String> = whole.map(|file| file.path.clone()).collect();
+    paths.retain(|path| !own.spec.files.contains(path));
+    paths.sort();
+    paths.dedup();
+    paths
+}
+
+impl ItemFacts {
+    fn of(mission: &Mission, item: &Item, judged: Option<TaskId>) -> Self {
+        let (lane, spec) = (item.lane(), &item.spec);
+        let recent = || mission.history(&lane).filter(|task| Some(task.id) > judged);
+        let mut restored: Vec<String> =
+            recent().filter_map(Task::report).flat_map(|report| report.restored.clone()).collect();
+        restored.sort();
+        restored.dedup();
+        let divergence = recent().rev().find_map(|task| match task.finish() {
+            Some(Finish::Diverged(divergence)) => Some((**divergence).clone()),
+            _ => None,
+        });
+        let last_check = mission.history(&lane).rev().find(|task| matches!(task.step, Step::Green | Step::Bite));
+        let related = |other: &&Item| spec.after.contains(other.id()) || other.spec.after.contains(&spec.id);
+        let others = mission.items.values().filter(|other| other.id() != item.id());
+        let neighbours = others.clone().filter(related).chain(others.filter(|other| !related(other)));
+        let requirements = mission.plan.iter().flat_map(|plan| &plan.requirements);
+        Self {
+            spec: spec.clone(),
+            mission_title: mission.title().to_owned(),
+            requirements: requirements.filter(|each| spec.requirements.contains(&each.id)).cloned().collect(),
+            neighbours: neighbours
+                .filter(|other| matches!(other.progress, Progress::Open | Progress::Merged))
+                .take(NEIGHBOURS)
+                .map(|other| (other.id().clone(), other.spec.title.clone(), other.progress))
+                .collect(),
+            rework: item.rework,
+            landed: item.commits.clone(),
+            tests: item.lock.files.iter().map(|file| file.path.clone()).collect(),
+            divergence,
+            restored,
+            unnoticed: last_check.and_then(Task::report).map(|report| report.unnoticed.clone()).unwrap_or_default(),
+        }
+    }
+}
+
+impl PlanFacts {
+    fn of(mission: &Mission, role: Role) -> Self {
+        let started = mission.items.values().filter(|item| item.started());
+        Self {
+            plan: mission.latest_plan().cloned(),
+            has_test_command: mission.rules.has_test_command,
+            protected: mission.rules.protected.clone(),
+            danger: mission.rules.danger.clone(),
+            started: started.map(|item| Started::of(mission, item, role)).collect(),
+            delivered: mission.delivered().map(|requirement| requirement.id.clone()).collect(),
+        }
+    }
+}
+
+impl Started {
+    fn of(mission: &Mission, item: &Item, role: Role) -> Self {
+        let (id, lane) = (item.id().clone(), item.lane());
+        let amending = mission.planning.amending.contains(&id);
+        let own_notes = mission.notes.iter().filter(|note| note.lane.as_ref() == Some(&lane));
+        let notes = own_notes.map(|note| note.text.clone()).collect();
+        let mut decisions = mission.decisions.iter().filter(|decision| decision.item() == Some(&id));
+        let (findings, decisions, evidence) = match role {
+            Role::Stockwell => {
+                let verdicts = [Role::Lynch, Role::Amy].map(|rival| mission.last_verdict(&lane, rival));
+                let overruled = decisions
+                    .filter(|decision| matches!(decision.settlement, Some(Settlement::Ruled { overrides: true, .. })));
+                (
+                    verdicts.iter().flatten().flat_map(|verdict| verdict.findings.clone()).collect(),
+                    overruled.map(|decision| decision.reason.clone()).collect(),
+                    verdicts[1].map(|amy| amy.coverage.clone()).unwrap_or_default(),
+                )
+            }
+            _ if amending => {
+                let reason = decisions.next_back().map(|decision| decision.reason.clone());
+                (item.track.findings.clone(), reason.into_iter().collect(), Vec::new())
+            }
+            _ => Default::default(),
+        };
+        Self { id, progress: item.progress, amending, notes, findings, decisions, evidence }
+    }
+}

@@ -1,0 +1,73 @@
+//! Small pieces of a prompt's Markdown. Each is empty when it has nothing to show.
+
+use crate::mission::{Coverage, Finding, ItemSpec};
+
+/// A fence that the text cannot close.
+pub fn fenced(language: &str, text: &str) -> String {
+    if text.trim().is_empty() {
+        return String::new();
+    }
+    let fence = "`".repeat(longest_run_of_backticks(text).max(2) + 1);
+    format!("{fence}{language}\n{}\n{fence}", text.trim_end_matches('\n'))
+}
+
+pub fn inline_code(text: &str) -> String {
+    match "`".repeat(longest_run_of_backticks(text)) {
+        run if run.is_empty() => format!("`{text}`"),
+        run => format!("`{run} {text} {run}`"),
+    }
+}
+
+fn longest_run_of_backticks(text: &str) -> usize {
+    if text.contains('`') { text.split(|c| c != '`').map(str::len).max().unwrap_or(0) } else { 0 }
+}
+
+pub fn bullets(entries: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let bullets: Vec<_> =
+        entries.into_iter().map(|entry| format!("- {}", entry.as_ref().replace('\n', "\n  "))).collect();
+    bullets.join("\n")
+}
+
+pub fn under(lead: &str, body: String) -> String {
+    if body.is_empty() { body } else { format!("{lead}\n\n{body}") }
+}
+
+pub fn paragraphs(texts: impl IntoIterator<Item = String>) -> String {
+    texts.into_iter().filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n\n")
+}
+
+pub fn labelled(label: &str, text: &str) -> String {
+    if text.trim().is_empty() { String::new() } else { format!("{label}: {text}") }
+}
+
+pub fn paths(paths: &[String]) -> String {
+    paths.iter().map(|path| inline_code(path)).collect::<Vec<_>>().join(", ")
+}
+
+pub fn finding(finding: &Finding) -> String {
+    let security = if finding.security { ", security" } else { "" };
+    let item = finding.item.as_ref().map(|item| format!(", {item}")).unwrap_or_default();
+    let evidence = match finding.evidence.contains('\n') {
+        true => format!("Evidence:\n{}", fenced("text", &finding.evidence)),
+        false => labelled("Evidence", &finding.evidence),
+    };
+    format!("[{}{security}{item}] {finding}\n{evidence}", finding.area.name()).trim_end().to_owned()
+}
+
+pub fn coverage(entries: &[Coverage]) -> String {
+    let shown = entries.iter().filter(|entry| !entry.evidence.is_empty());
+    bullets(shown.map(|entry| format!("{}: {}", entry.id, entry.evidence)))
+}
+
+/// All that an item's builders are told of it.
+pub fn spec(spec: &ItemSpec) -> String {
+    let criteria = spec.criteria.iter().map(|each| format!("{} ({}): {}", each.id, each.kind.name(), each.text));
+    let scope = [labelled("Murdock's paths", &paths(&spec.tests)), labelled("B.A.'s paths", &paths(&spec.files))];
+    paragraphs([
+        format!("Kind: {}", spec.kind.name()),
+        labelled("Objective", &spec.objective),
+        labelled("Context", &spec.context),
+        under("Criteria:", bullets(criteria)),
+        scope.into_iter().filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n"),
+    ])
+}
