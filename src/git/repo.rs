@@ -124,6 +124,20 @@ impl Repo {
         Ok(found(self.objects()?.tree(tree)?.get_path(path.as_ref()))?.is_some())
     }
 
+    /// The names in one folder (`""` is the root); none if there is no such folder. A folder's name ends in `/`.
+    pub fn list(&self, tree: &str, folder: &str) -> Result<Vec<String>> {
+        let objects = self.objects()?;
+        let mut tree = objects.tree(tree)?;
+        if !folder.is_empty() {
+            match found(tree.get_path(Path::new(folder)))?.filter(|entry| entry.kind() == Some(ObjectType::Tree)) {
+                Some(entry) => tree = objects.find_tree(entry.id())?,
+                None => return Ok(Vec::new()),
+            }
+        }
+        let slash = |kind| if kind == Some(ObjectType::Tree) { "/" } else { "" };
+        Ok(tree.iter().map(|entry| text(entry.name_bytes()) + slash(entry.kind())).collect())
+    }
+
     /// Every file's path.
     pub fn files(&self, tree: &str) -> Result<Vec<PathBuf>> {
         let objects = self.objects()?;

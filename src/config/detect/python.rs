@@ -15,7 +15,7 @@ pub(super) fn detect(folder: &Folder) -> Option<Detected> {
     let test_folders = ["tests", "test"].map(|name| folder.files.list(&format!("{}{name}", folder.path)));
     let has_tests = test_folders.iter().flatten().chain(&folder.names).any(is_test);
     let declared = marks.iter().any(|name| folder.has(name)) || !requirements.is_empty();
-    if !declared && !(has_tests && folder.path.is_empty()) {
+    if !(declared || has_tests && folder.path.is_empty()) {
         return None;
     }
     let text = folder.read("pyproject.toml").unwrap_or_default();

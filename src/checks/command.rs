@@ -1,0 +1,207 @@
+//! Runs one of the project's commands, or its hooks, and keeps a bounded account of it.
+
+use std::borrow::Cow;
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+
+use super::job::{Checked, Halt, Job, listed};
+use super::ledger::Turn;
+use super::results::{Reader, Results};
+use crate::git::{self, HookRun};
+use crate::mission::{Activity, Failure};
+use crate::process::{Event, Tree};
+
+/// How much of the end of a command's output goes into the journal and the prompts.
+const EVIDENCE: usize = 6 << 10;
+
+/// How much of one line is read for results and evidence.
+const LINE: usize = 1 << 10;
+
+/// How much of one command's output goes into the task's log.
+const LOG: usize = 64 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Kind {
+    Setup,
+    Format,
+    Test,
+    /// The tests, on a tree that is only an experiment, so that their output is of no interest.
+    Probe,
+    Lint,
+    Extra,
+}
+
+impl Kind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Setup => "setup",
+            Self::Format => "format",
+            Self::Test | Self::Probe => "test",
+            Self::Lint => "lint",
+            Self::Extra => "extra",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum Ending {
+    #[default]
+    Passed,
+    Failed,
+    /// The shell found no such program, or the system killed it.
+    CouldNotRun,
+    TimedOut,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Run {
+    pub ending: Ending,
+    pub took: Duration,
+    /// The end of the output, less the lines about tests that passed.
+    pub output: String,
+    pub results: Results,
+}
+
+impl Ending {
+    fn of(status: ExitStatus) -> Self {
+        match (status.code(), status.signal()) {
+            (Some(0), _) => Self::Passed,
+            (Some(126 | 127), _) | (_, Some(libc::SIGKILL)) => Self::CouldNotRun,
+            _ => Self::Failed,
+        }
+    }
+}
+
+impl<'a> Job<'a> {
+    pub fn execute(&mut self, kind: Kind, command: &str) -> Checked<Run> {
+        self.execute_within(kind, command, self.settings.limits.check)
+    }
+
+    pub fn execute_within(&mut self, kind: Kind, command: &str, limit: Duration) -> Checked<Run> {
+        let _turn = self.turn()?;
+        self.commands_run += 1;
+        let id = self.commands_run.to_string();
+        self.sink.record(Activity::Call { id: (&id).into(), tool: kind.name().into(), detail: command.into() });
+        self.sink.flush();
+
+        let mut site = Cow::Borrowed(&self.site);
+        let junit = self.settings.checks.junit.as_deref();
+        let mut reader =
+            matches!(kind, Kind::Test | Kind::Probe).then(|| Reader::new(site.to_mut(), self.slot, junit, self.ledger));
+        let started = Instant::now();
+        // One stream, because Cargo names a test program on stderr and its tests on stdout.
+        let mut tree = Tree::spawn(&site, "/bin/sh", ["-c", &format!("exec 2>&1; {command}")], self.cancel)?;
+        tree.close_stdin();
+        let (mut output, mut logged) = (String::new(), if kind == Kind::Probe { LOG } else { 0 });
+        let ending = loop {
+            match tree.next(started + limit) {
+                Event::Line(line) => {
+                    if logged < LOG {
+                        let room = line.bytes.len().min(LOG - logged);
+                        self.sink.record(Activity::Output(String::from_utf8_lossy(&line.bytes[..room]) + "\n"));
+                        logged += room + 1;
+                        if logged >= LOG || line.cut > 0 {
+                            self.sink.record(Activity::Notice("Output was cut here: it is too long to keep.".into()));
+                        }
+                    }
+                    let start = String::from_utf8_lossy(&line.bytes[..line.bytes.len().min(LINE)]);
+                    let text = anstream::adapter::strip_str(&start).to_string();
+                    if !reader.as_mut().is_some_and(|reader| reader.is_good_news(&text)) {
+                        output.extend([&text, "\n"]);
+                        if output.len() > 8 * EVIDENCE {
+                            output = end_of(&output).to_owned();
+                        }
+                    }
+                }
+                Event::Drained => self.sink.flush(),
+                Event::Exited(status) => break Ending::of(status),
+                Event::Deadline => {
+                    tree.stop();
+                    break Ending::TimedOut;
+                }
+                Event::Cancelled => {
+                    tree.stop();
+                    return Err(Halt::Stopped);
+                }
+            }
+        };
+        let results = reader.map(|reader| reader.finish(&self.site.mask)).unwrap_or_default();
+        let run = Run { ending, took: started.elapsed(), output: end_of(&output).to_owned(), results };
+        let said = match ending {
+            Ending::Passed | Ending::Failed => run.results.tally(),
+            Ending::CouldNotRun => "could not run".into(),
+            Ending::TimedOut => "ran out of time".into(),
+        };
+        self.sink.record(Activity::Result {
+            id: id.into(),
+            failed: ending != Ending::Passed,
+            output: said.into(),
+            diff: None,
+        });
+        Ok(run)
+    }
+
+    /// What to tell whoever has to mend a run that did not pass.
+    pub fn failure(&self, kind: Kind, command: &str, run: &Run) -> Failure {
+        let name = kind.name();
+        let failing: Vec<&str> = self.failing(run).collect();
+        let summary = match (run.ending, &failing[..]) {
+            (Ending::TimedOut, _) => {
+                format!("`{name}` did not finish within {}", humantime::format_duration(self.settings.limits.check))
+            }
+            (Ending::CouldNotRun, _) => format!("`{name}` could not run"),
+            (_, []) => format!("`{name}` fails"),
+            (_, [only]) => format!("{only} fails"),
+            (_, [first, others @ ..]) => format!("{first} and {} more tests fail", others.len()),
+        };
+        let list = if failing.len() > 1 { format!("\nFailing:\n{}", listed(&failing)) } else { String::new() };
+        Failure::new(summary, self.with_hint(format!("$ {command}\n{}{list}", run.output)))
+    }
+
+    pub fn hook_failure(&self, summary: impl Into<String>, output: &str) -> Failure {
+        Failure::new(summary, self.with_hint(anstream::adapter::strip_str(end_of(output)).to_string()))
+    }
+
+    /// Runs hooks, with their output in the log.
+    pub fn hooks<T>(&mut self, run: impl FnOnce(&mut HookRun<'_>) -> git::Result<T>) -> Checked<T> {
+        let _turn = self.turn()?;
+        let (sink, mut logged) = (&mut *self.sink, 0);
+        let mut on_line = |line: &str| {
+            if logged < LOG {
+                logged += line.len() + 1;
+                sink.record(Activity::Output(format!("{line}\n").into()));
+                if logged >= LOG {
+                    sink.record(Activity::Notice("Output was cut here: it is too long to keep.".into()));
+                }
+                sink.flush();
+            }
+        };
+        let limit = self.settings.limits.check;
+        Ok(run(&mut HookRun { site: &self.site, limit, cancel: self.cancel, on_line: &mut on_line })?)
+    }
+
+    fn with_hint(&self, evidence: String) -> String {
+        match self.site.denial_hint(&evidence) {
+            Some(hint) => format!("{evidence}\n{hint}\n"),
+            None => evidence,
+        }
+    }
+
+    fn turn(&self) -> Checked<Option<Turn<'a>>> {
+        (!self.settings.checks.parallel).then(|| self.ledger.turn(self.cancel)).transpose()
+    }
+}
+
+/// The last whole lines that fit in the evidence.
+fn end_of(output: &str) -> &str {
+    match output.len().checked_sub(EVIDENCE) {
+        None | Some(0) => output,
+        Some(excess) => {
+            let end = &output[output.ceil_char_boundary(excess)..];
+            end.split_once('\n').map_or(end, |(_, lines)| lines)
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! Results in the output of `cargo test`, `cargo nextest` and `go test -v`.
+
+use super::{MOST_TESTS, Results, Status};
+
+pub(super) const DOC_TESTS: &str = "doc::";
+
+#[derive(Default)]
+pub(super) struct Lines {
+    pub results: Results,
+    /// The program whose tests Cargo is running.
+    program: Option<String>,
+    /// Between a test program's `failures:` and its summary, where a test's own output is shown.
+    quoting: bool,
+    /// nextest shows each failing test's own run in Cargo's format.
+    under_nextest: bool,
+    /// Go names a package after its tests.
+    pending: Vec<(String, Status)>,
+}
+
+impl Lines {
+    /// Says whether the line only tells of a test that passed.
+    pub fn take(&mut self, line: &str) -> bool {
+        let status = self.nextest(line).or_else(|| self.cargo(line)).or_else(|| self.go(line));
+        status == Some(Status::Passed) || line.starts_with("=== RUN") || line.starts_with("running 0 tests")
+    }
+
+    fn cargo(&mut self, line: &str) -> Option<Status> {
+        let trimmed = line.trim_start();
+        if let Some((_, path)) = trimmed.strip_prefix("Running ").and_then(|rest| rest.rsplit_once("/deps/")) {
+            self.begin(path.rsplit_once('-')?.0);
+        } else if trimmed.starts_with("Doc-tests ") {
+            self.begin(DOC_TESTS.trim_end_matches(':'));
+        } else if line.starts_with("error: could not compile")
+            || (line.contains("process didn't exit") && line.contains("signal"))
+        {
+            (self.results.reported, self.results.unbuilt) = (true, true);
+        } else if line == "failures:" || line == "successes:" {
+            self.quoting = true;
+        } else if line.starts_with("test result: ") {
+            self.quoting = false;
+        }
+        let program = self.program.as_ref().filter(|_| !self.quoting && !self.under_nextest)?;
+        let (name, outcome) = line.strip_prefix("test ")?.split_once(" ... ")?;
+        // What a test's child process prints may land on the same line.
+        let status = match outcome {
+            _ if outcome.starts_with("ignored") => Status::Skipped,
+            _ if outcome.starts_with("FAILED") || outcome.ends_with("FAILED") => Status::Failed,
+            _ => Status::Passed,
+        };
+        let name = name.trim_end_matches(" - should panic").split(" (line ").next()?;
+        self.results.record(format!("{program}::{name}"), status);
+        Some(status)
+    }
+
+    fn begin(&mut self, program: &str) {
+        (self.program, self.quoting, self.under_nextest) = (Some(program.to_owned()), false, false);
+        self.results.reported = true;
+    }
+
+    /// `PASS [   0.004s] (1/3) shop::api slow_socket`
+    fn nextest(&mut self, line: &str) -> Option<Status> {
+        let (word, rest) = line.strip_prefix(' ')?.split_once(" [")?;
+        let status = match word.trim_start().rsplit(' ').next()? {
+            "PASS" | "LEAK" => Status::Passed,
+            "SKIP" => Status::Skipped,
+            "FAIL" | "TIMEOUT" | "ABORT" | "SIGSEGV" | "SIGABRT" | "LEAK-FAIL" => Status::Failed,
+            _ => return None,
+        };
+        let (time, rest) = rest.split_once("] ")?;
+        if !time.ends_with(['s', ' ']) {
+            return None;
+        }
+        let rest = if rest.starts_with('(') { rest.split_once(") ")?.1 } else { rest };
+        let (program, name) = rest.trim().split_once(' ')?;
+        let test = format!("{program}::{name}");
+        // Of a test's retries, the last counts.
+        self.results.tests.remove(&test);
+        self.results.record(test, status);
+        self.under_nextest = true;
+        Some(status)
+    }
+
+    fn go(&mut self, line: &str) -> Option<Status> {
+        let mut columns = line.split('\t');
+        if let (Some(verdict @ ("ok  " | "FAIL" | "?   ")), Some(package)) = (columns.next(), columns.next()) {
+            // `go test` and `make` are not the only programs to print FAIL and a tab.
+            let (package, note) = package.split_once(" [").or_else(|| Some((package, columns.next()?)))?;
+            let any_failed = self.pending.iter().any(|(_, status)| *status == Status::Failed);
+            if verdict == "FAIL" && !any_failed && (note.ends_with("failed]") || note.ends_with('s')) {
+                self.results.record(package.to_owned(), Status::Broken);
+            }
+            self.results.reported = true;
+            for (name, status) in self.pending.drain(..) {
+                self.results.record(format!("{package}::{name}"), status);
+            }
+            return None;
+        }
+        // A test's own output may lack a line break, and leave its result in mid-line.
+        let marks = [("--- PASS: ", Status::Passed), ("--- FAIL: ", Status::Failed), ("--- SKIP: ", Status::Skipped)];
+        let (rest, status) = marks.into_iter().find_map(|(mark, status)| Some((line.split_once(mark)?.1, status)))?;
+        if self.pending.len() < MOST_TESTS {
+            self.pending.push((rest.rsplit_once(" (")?.0.to_owned(), status));
+        }
+        Some(status)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Status::{Broken, Failed, Passed, Skipped};
+    use super::*;
+
+    fn assert_reads(output: &str, expected: &[(&str, Status)]) {
+        let mut lines = Lines::default();
+        output.lines().for_each(|line| _ = lines.take(line));
+        let read: Vec<(&str, Status)> = lines.results.tests.iter().map(|(test, status)| (&**test, *status)).collect();
+        assert_eq!(read, expected);
+    }
+
+    #[test]
+    fn cargo_tests_are_named_after_their_program() {
+        let output = "     Running unittests src/lib.rs (target/debug/deps/shop-0a1b)
+test tests::adds ... ok
+test tests::panics - should panic ... FAILED
+failures:
+test quoted ... ok
+test result: FAILED. 1 passed; 1 failed
+     Running tests/api.rs (target/debug/deps/api-2c3d)
+test slow ... ignored, needs a socket
+   Doc-tests shop
+test src/lib.rs - add (line 3) ... ok";
+        let doc = "doc::src/lib.rs - add";
+        assert_reads(
+            output,
+            &[("api::slow", Skipped), (doc, Passed), ("shop::tests::adds", Passed), ("shop::tests::panics", Failed)],
+        );
+    }
+
+    #[test]
+    fn nextest_counts_the_last_try() {
+        let output = "        SKIP [         ] (───) shop::api slow
+  TRY 1 FAIL [   0.004s] (───) shop tests::adds
+    test tests::adds ... FAILED
+  TRY 2 PASS [   0.004s] (1/2) shop tests::adds
+        FAIL [   0.010s] shop tests::subtracts";
+        assert_reads(
+            output,
+            &[("shop::api::slow", Skipped), ("shop::tests::adds", Passed), ("shop::tests::subtracts", Failed)],
+        );
+    }
+
+    #[test]
+    fn go_tests_are_named_after_their_package() {
+        let output = "--- FAIL: TestAdd (0.00s)\n    --- SKIP: TestAdd/big (0.00s)\nFAIL\nFAIL\tshop\t0.002s
+noise--- PASS: TestAdd (0.00s)\nok  \tshop/api\t(cached)\nFAIL\tshop/cart [build failed]";
+        assert_reads(
+            output,
+            &[
+                ("shop/api::TestAdd", Passed),
+                ("shop/cart", Broken),
+                ("shop::TestAdd", Failed),
+                ("shop::TestAdd/big", Skipped),
+            ],
+        );
+    }
+
+    #[test]
+    fn a_home_made_runner_is_not_taken_for_one_of_them() {
+        let mut lines = Lines::default();
+        ["FAIL\ttests/a.sh", "test a ... ok", "  FAIL [a] b c"].into_iter().for_each(|line| _ = lines.take(line));
+        assert_eq!(lines.results, Results::default());
+    }
+}

@@ -1,0 +1,98 @@
+//! `setup`: run in each worktree, and again only when its inputs have changed.
+
+use super::command::Kind;
+use super::job::{Checked, Halt, Job};
+use super::ledger::digest;
+use super::paths::{is_dependency_file, is_lock_file, text_of};
+use crate::git::{Hook, Status};
+
+const STAMP: &str = "setup";
+const GREETED: &str = "post-checkout";
+
+impl Job<'_> {
+    pub fn prepare(&mut self) -> Checked<()> {
+        let from = &self.order.from;
+        match self.set_up(from) {
+            Err(Halt::Failed(failure)) => self.notice(format!("{}; the agent starts without it.", failure.summary)),
+            other => other?,
+        }
+        if self.commands_run > 0 {
+            // What it left behind would pass for the agent's work.
+            self.slot.checkout(from, self.cancel)?;
+        }
+        Ok(())
+    }
+
+    /// Gives the slot the files of `tree`, and what they depend on. A failure is the maker's only if he may have caused it.
+    pub fn set_up(&mut self, tree: &str) -> Checked<()> {
+        self.stage(tree)?;
+        if std::mem::replace(&mut self.is_set_up, true) {
+            return Ok(());
+        }
+        self.greet_new_worktree()?;
+        let Some(command) = self.settings.checks.setup.clone() else { return Ok(()) };
+        let recipe = digest((&command, &self.settings.worktree.env));
+        let stamp = self.slot.stamp(STAMP).unwrap_or_default();
+        if let Some((_, done_for)) = stamp.split_once(' ').filter(|(done, _)| *done == recipe)
+            && self.inputs_differ(&command, done_for, tree).is_ok_and(|differ| !differ)
+        {
+            return Ok(());
+        }
+
+        self.slot.set_stamp(STAMP, "")?;
+        let first = self.execute(Kind::Setup, &command)?;
+        let run = self.second_run(Kind::Setup, &command, first)?;
+        if !self.holds(&run) {
+            self.is_set_up = false;
+            let failure = self.failure(Kind::Setup, &command, &run);
+            let stuck = match &self.order.item {
+                Some(item) => self.order.proposed.is_none() && !self.inputs_differ(&command, &item.base, tree)?,
+                None => false,
+            };
+            return Err(if stuck { Halt::Stuck(failure) } else { Halt::Failed(failure) });
+        }
+        // The next checkout removes whatever it made that git does not ignore, and then it has to run again.
+        let left = self.repo.changes(tree, &self.slot.snapshot()?)?;
+        if left.iter().all(|change| change.status != Status::Added || is_lock_file(&text_of(&change.path))) {
+            self.slot.set_stamp(STAMP, &format!("{recipe} {}", self.repo.tree_of(tree)?))?;
+        }
+        Ok(())
+    }
+
+    fn greet_new_worktree(&mut self) -> Checked<()> {
+        if self.repo.has_hook(Hook::PostCheckout)? && self.slot.stamp(GREETED).is_none() {
+            let (slot, commit) = (self.slot, &self.order.from);
+            self.commands_run += 1;
+            self.hooks(|run| slot.post_checkout(commit, run))?;
+            self.slot.set_stamp(GREETED, commit)?;
+        }
+        Ok(())
+    }
+
+    /// The inputs are the manifests and lock files, and each file that the command, or a script that it names, mentions.
+    fn inputs_differ(&self, command: &str, from: &str, to: &str) -> Checked<bool> {
+        let changes = self.repo.changes(from, to)?;
+        if changes.is_empty() {
+            return Ok(false);
+        }
+        let mut text = command.to_owned();
+        for word in words(command) {
+            let script = if word == "make" { "Makefile" } else { word.trim_start_matches("./") };
+            text.extend([" ", script, " "]);
+            if let Ok(Some(script)) = self.repo.read(to, script) {
+                text.push_str(&String::from_utf8_lossy(&script));
+            }
+        }
+        let mentioned: Vec<&str> = words(&text).map(|word| word.trim_start_matches("./")).collect();
+        Ok(changes.iter().any(|change| {
+            let path = text_of(&change.path);
+            let name = path.rsplit('/').next().unwrap_or_default();
+            let holds_it = |word: &str| word.contains('/') && path.starts_with(word.trim_end_matches('*'));
+            is_dependency_file(&path) || mentioned.iter().any(|word| *word == name || holds_it(word))
+        }))
+    }
+}
+
+fn words(script: &str) -> impl Iterator<Item = &str> {
+    script.split(|c: char| c.is_whitespace() || "\"'`;&|()<>=:,".contains(c)).filter(|word| !word.is_empty())
+}
