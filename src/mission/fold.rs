@@ -71,7 +71,10 @@ impl Mission {
                 self.notice(if paused { "Paused: nothing new starts." } else { "No longer paused." }.into());
             }
             Event::BranchMoved(tip) => self.tip = tip,
-            Event::Rebased(base) => (self.tip, self.base) = (base.clone(), base),
+            Event::Rebased(base) => {
+                self.notice(format!("The mission now starts from {}.", base.short()));
+                (self.tip, self.base) = (base.clone(), base);
+            }
 
             Event::TaskStarted { task, lane, step, backend } => self.start_task(task, lane, step, backend)?,
             Event::TaskEnded { task, outcome } => self.end_task(task, outcome)?,

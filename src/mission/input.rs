@@ -16,6 +16,8 @@ pub enum Input {
     },
     /// Where the mission branch stands, which a person may have changed.
     BranchSeen(Commit),
+    /// The base was taken afresh, for a baseline that is to be tried again.
+    Rebased(Commit),
     /// Something for the person to know.
     Notice(String),
 }

@@ -21,7 +21,7 @@ impl Turn<'_> {
         if !superseded {
             outcome.finish = self.vet(&lane, step, outcome.finish);
         }
-        let (finish, work) = (outcome.finish.clone(), outcome.work.clone());
+        let finish = outcome.finish.clone();
         self.emit(Event::TaskEnded { task: id, outcome: Box::new(outcome) });
         if let Some(backend) = backend.filter(|_| self.mission.abandoned.is_none()) {
             self.mind_backend(backend, &finish);
@@ -30,12 +30,7 @@ impl Turn<'_> {
             // The commit is on the branch, whatever has happened since it set out.
             (Finish::Landed(commit), Step::Land) => self.landed(&lane, commit),
             _ if superseded => {}
-            (finish, Step::Baseline) => {
-                if let Some(base) = work.filter(|base| *base != self.mission.base) {
-                    self.emit(Event::Rebased(base));
-                }
-                self.baseline_ran(finish);
-            }
+            (finish, Step::Baseline) => self.baseline_ran(finish),
             (Finish::Interrupted(_), _) => {}
             (_, Step::Bite) => self.go_on(&lane),
             (finish, Step::FinalChecks) => self.final_checks_ran(finish),

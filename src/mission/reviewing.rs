@@ -75,9 +75,8 @@ impl Turn<'_> {
     }
 
     pub fn branch_seen(&mut self, tip: Commit) {
-        // These tasks move the branch themselves, and say so when they end.
-        let moving = self.mission.is_landing() || !self.mission.baseline.running.is_empty();
-        if moving || tip == self.mission.tip || self.mission.is_over() {
+        // A landing moves the branch itself, and says so when it ends.
+        if self.mission.is_landing() || tip == self.mission.tip || self.mission.is_over() {
             return;
         }
         self.emit(Event::BranchMoved(tip));

@@ -99,7 +99,7 @@ impl Task {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Outcome {
     pub finish: Finish,
-    /// The item's checkpoint, if the task moved it. For the baseline, a base that was taken afresh.
+    /// The item's checkpoint, if the task moved it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub work: Option<Commit>,
     #[serde(default, skip_serializing_if = "is_default")]

@@ -25,6 +25,7 @@ impl Mission {
                 }
             }
             Input::BranchSeen(tip) => turn.branch_seen(tip),
+            Input::Rebased(base) => turn.emit(Event::Rebased(base)),
             Input::Notice(text) => turn.emit(Event::Noticed(text)),
         }
         Ok(Record { at: now, events: turn.events })

@@ -35,7 +35,7 @@ pub use mask::Mask;
 pub use platform::sandbox_support;
 pub use sandbox::Sandbox;
 pub use site::{Site, SiteSpec};
-pub use system::{SleepWatch, free_port, spawn_detached};
+pub use system::{SleepWatch, free_port, ignores_hang_up, spawn_detached};
 pub use table::{descends_from, reap, under_keeper};
 pub use tree::{Event, Line, Stream, Tree};
 

@@ -41,3 +41,12 @@ impl SleepWatch {
 fn clock_with_sleep() -> Duration {
     rustix::time::clock_gettime(platform::CLOCK_WITH_SLEEP).try_into().unwrap_or_default()
 }
+
+/// Whether this process was told to outlive its terminal, as by `nohup`.
+pub fn ignores_hang_up() -> bool {
+    // SAFETY: with no new action, `sigaction` only fills in the one given to it.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(libc::SIGHUP, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
+    }
+}

@@ -12,36 +12,24 @@ use super::{MissionDir, Result, failed};
 /// A POSIX record lock, because it can be asked about without being taken, and children do not inherit it. Closing any
 /// descriptor of the file releases it, so its holder must not call [`Lock::holder`].
 pub struct Lock {
-    file: File,
+    _file: File,
 }
 
 impl Lock {
     /// `None` if another process holds it.
     pub fn try_take(dir: &MissionDir) -> Result<Option<Self>> {
-        let lock = Self::open(dir)?;
-        match fcntl_lock(&lock.file, FlockOperation::NonBlockingLockExclusive) {
-            Ok(()) => Ok(Some(lock)),
+        let file = File::options().append(true).create(true).open(path(dir)).map_err(failed("open", &path(dir)))?;
+        match fcntl_lock(&file, FlockOperation::NonBlockingLockExclusive) {
+            Ok(()) => Ok(Some(Self { _file: file })),
             Err(Errno::AGAIN | Errno::ACCESS) => Ok(None),
             Err(error) => Err(failed("lock", &path(dir))(error.into())),
         }
-    }
-
-    /// Blocks until nobody holds it.
-    pub fn wait_until_free(dir: &MissionDir) -> Result<()> {
-        let lock = Self::open(dir)?;
-        let taken = rustix::io::retry_on_intr(|| fcntl_lock(&lock.file, FlockOperation::LockShared));
-        taken.map_err(|error| failed("lock", &path(dir))(error.into()))
     }
 
     /// The id of the other process that holds it.
     pub fn holder(dir: &MissionDir) -> Option<u32> {
         let held = fcntl_getlk(File::open(path(dir)).ok()?, &Flock::from(FlockType::ReadLock)).ok()??;
         Some(held.pid.map_or(0, |pid| pid.as_raw_nonzero().get() as u32))
-    }
-
-    fn open(dir: &MissionDir) -> Result<Self> {
-        let file = File::options().read(true).append(true).create(true).open(path(dir));
-        file.map(|file| Self { file }).map_err(failed("open", &path(dir)))
     }
 }
 

@@ -1,0 +1,98 @@
+//! Which lane has which slot. A lane keeps its slot while it is at work, so builds stay warm and conversations resume.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use super::{Result, Session, state_folder};
+use crate::config::Settings;
+use crate::git::{self, Pool, Slot};
+use crate::mission::{Lane, Mission, Role, Step, Task};
+use crate::process::{self, Site};
+
+/// A slot, and the port that goes with it.
+pub struct Bench {
+    pub slot: Slot,
+    pub port: u16,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Place {
+    pub lane: Lane,
+    /// Amy at work while Lynch has the item's own slot.
+    pub beside: bool,
+}
+
+/// Where a task's bench comes from. Claiming one can mean deleting files, so the task's thread does it.
+pub enum Claim {
+    Held(Bench),
+    Pooled { prefer: Option<u32> },
+    /// The final checks must not find anything that earlier work left behind.
+    Fresh { stale: Option<Bench> },
+}
+
+/// The benches that are held between tasks.
+#[derive(Default)]
+pub struct Benches(HashMap<Place, Bench>);
+
+pub fn pool(session: &Session, settings: &Settings) -> Result<Pool> {
+    Ok(Pool::new(&session.repo, &state_folder()?, session.dir.id(), &settings.worktree.copy)?)
+}
+
+impl Bench {
+    pub fn at(slot: Slot) -> Self {
+        // Without a loopback there is no port to be had, and nothing could listen on one either.
+        Self { slot, port: process::free_port().unwrap_or_default() }
+    }
+
+    /// Where agents, checks and hooks run, with every guard that the settings leave on.
+    pub fn site(&self, settings: &Settings) -> Site {
+        let number = self.slot.number();
+        let mut spec = self.slot.site_spec();
+        spec.unsandboxed = !settings.sandbox.enabled;
+        spec.writable.extend(settings.sandbox.writable.iter().map(PathBuf::from));
+        spec.pass_env.clone_from(&settings.sandbox.env);
+        spec.env.extend([("RIVALS_SLOT".into(), number.to_string()), ("RIVALS_PORT".into(), self.port.to_string())]);
+        spec.env.extend(settings.worktree.env_for(number, self.port));
+        Site::new(&spec)
+    }
+}
+
+impl Claim {
+    pub fn take(self, pool: &Pool) -> git::Result<Bench> {
+        match self {
+            Self::Held(bench) => Ok(bench),
+            Self::Pooled { prefer } => pool.claim(prefer).map(Bench::at),
+            Self::Fresh { stale } => {
+                drop(stale);
+                pool.fresh().map(Bench::at)
+            }
+        }
+    }
+}
+
+impl Benches {
+    pub fn claim_for(&mut self, mission: &Mission, task: &Task) -> (Place, Claim) {
+        let with_lynch = mission.track(&task.lane).is_some_and(|track| track.step == Some(Step::Agent(Role::Lynch)));
+        let place = Place { lane: task.lane.clone(), beside: with_lynch && task.step == Step::Agent(Role::Amy) };
+        let claim = match self.0.remove(&place) {
+            stale if task.step == Step::FinalChecks => Claim::Fresh { stale },
+            Some(bench) => Claim::Held(bench),
+            None if task.lane == Lane::Review => Claim::Fresh { stale: None },
+            None => Claim::Pooled { prefer: mission.conversation(task).map(|(_, conversation)| conversation.slot) },
+        };
+        (place, claim)
+    }
+
+    pub fn put(&mut self, place: Place, bench: Bench) {
+        self.0.insert(place, bench);
+    }
+
+    /// Gives up the benches of lanes that have stopped work. One with unsaved work stays, for the retry.
+    pub fn vacate(&mut self, mission: &Mission) -> Vec<(Place, Bench)> {
+        let at_work = |lane: &Lane| match (mission.item_in(lane), mission.track(lane)) {
+            (Some(item), _) => item.seated,
+            (None, track) => track.is_some_and(|track| track.step.is_some() && track.decision.is_none()),
+        };
+        self.0.extract_if(|place, bench| !at_work(&place.lane) && bench.slot.unsaved().is_none()).collect()
+    }
+}

@@ -1,0 +1,167 @@
+//! Starting a mission: everything that can be refused is refused before anything is created.
+
+use std::path::Path;
+
+use super::ledger::{check_usable, configuration};
+use super::{Error, Options, Result, Session};
+use crate::agent;
+use crate::config::{self, Detected, Settings};
+use crate::git::Repo;
+use crate::mission::{Input, Mission, Origin, Record, Timestamp};
+use crate::store::{Archive, plain_text};
+
+pub const PRD_LIMIT: u64 = 8 << 20;
+const LONGEST_NAME: usize = 40;
+const LONGEST_TITLE: usize = 80;
+/// File names that say nothing about the work, so the title names the mission instead.
+const PLAIN_NAMES: [&str; 7] = ["prd", "readme", "spec", "plan", "task", "todo", "requirements"];
+
+#[derive(Clone, Debug)]
+pub struct Prd {
+    pub text: String,
+    /// Its absolute path, or a tracker's reference.
+    pub source: String,
+    pub from_tracker: bool,
+}
+
+/// A mission that is ready to be created.
+#[derive(Debug)]
+pub struct Launch {
+    repo: Repo,
+    prd: Prd,
+    options: Options,
+    pub settings: Settings,
+    pub detected: Detected,
+    /// `None` in a repository that has no commit yet.
+    pub base: Option<String>,
+    pub scripted: bool,
+}
+
+impl Prd {
+    pub fn read(path: &Path) -> Result<Self> {
+        let text = config::read_text(path, PRD_LIMIT).map_err(Error::refused)?;
+        if text.trim().is_empty() {
+            return Err(Error::Refused(format!("{} is empty; write what you want built in it", path.display())));
+        }
+        let source = std::path::absolute(path).map_err(|error| Error::Io("find the PRD", error))?;
+        Ok(Self { text, source: source.to_string_lossy().into_owned(), from_tracker: false })
+    }
+
+    /// Its first heading, else its first words.
+    pub fn title(&self) -> String {
+        let opening = || self.text.lines().take(50).map(str::trim);
+        let heading = opening().find_map(|line| line.starts_with('#').then(|| line.trim_start_matches('#')));
+        let line = heading.or_else(|| opening().find(|line| line.chars().any(char::is_alphanumeric)));
+        plain_text(&line.unwrap_or_default().trim().chars().take(LONGEST_TITLE).collect::<String>()).into_owned()
+    }
+
+    fn name(&self) -> String {
+        let stem = Path::new(&self.source).file_stem().filter(|_| !self.from_tracker);
+        let stem = slug(&stem.unwrap_or_default().to_string_lossy());
+        let telling = Some(stem.clone()).filter(|stem| !PLAIN_NAMES.contains(&stem.as_str()));
+        let names = [telling.unwrap_or_default(), slug(&self.title()), stem];
+        names.into_iter().find(|name| !name.is_empty()).unwrap_or_else(|| "mission".into())
+    }
+}
+
+/// As many whole words as fit, safe in a branch name, a folder name and a shell.
+fn slug(text: &str) -> String {
+    let mut slug = String::new();
+    for word in text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()) {
+        if slug.len() + word.len() >= LONGEST_NAME {
+            break;
+        }
+        slug.extend((!slug.is_empty()).then_some('-'));
+        slug.push_str(&word.to_ascii_lowercase());
+    }
+    slug
+}
+
+impl Launch {
+    pub fn prepare(repo: &Repo, prd: &Path, options: &Options) -> Result<Self> {
+        Self::with_prd(repo, Prd::read(prd)?, options)
+    }
+
+    pub fn with_prd(repo: &Repo, prd: Prd, options: &Options) -> Result<Self> {
+        let settings = Settings::load(repo.root(), options.overrides.clone())?;
+        let base = options.base.as_deref().map_or_else(|| repo.head(), |base| repo.resolve(base).map(Some))?;
+        repo.preflight(options.base.as_deref())?;
+        check_usable(&settings)?;
+        let detected = base.as_deref().map(|base| detect_at(repo, base)).unwrap_or_default();
+        let settings = settings.with_detected(&detected);
+        Ok(Self { repo: repo.clone(), prd, options: options.clone(), settings, detected, base, scripted: false })
+    }
+
+    /// What the mission will use, as labelled lines for the person.
+    pub fn summary(&self) -> Vec<(&'static str, String)> {
+        let (checks, rules) = (&self.settings.checks, self.settings.rules(false));
+        let mut backends: Vec<&str> = rules.crew.values().map(|seat| seat.backend.as_str()).collect();
+        backends.sort_unstable();
+        backends.dedup();
+        let base = self.base.as_deref().map_or("an empty commit".to_owned(), |commit| {
+            format!("{} at {}", self.options.base.as_deref().unwrap_or("HEAD"), &commit[..8])
+        });
+        let sandbox = if self.settings.sandbox.enabled {
+            "on; the network stays open"
+        } else {
+            "off; agents can write wherever you can"
+        };
+        let test = checks.test.clone().unwrap_or_else(|| "none found; Face will propose one".into());
+        let mut lines = vec![("Backend", backends.join(", ")), ("Base", base), ("Sandbox", sandbox.into()), ("Test", test)];
+        let others = [("Setup", &checks.setup), ("Format", &checks.format), ("Lint", &checks.lint)];
+        lines.extend(others.into_iter().filter_map(|(label, command)| Some((label, command.clone()?))));
+        if !self.scripted {
+            lines.extend(agent::launch_notes(&self.settings).into_iter().map(|note| ("Note", note)));
+        }
+        lines
+    }
+
+    /// Stores the mission. Its engine makes the branch.
+    pub fn create(&self) -> Result<Session> {
+        let archive = Archive::of(self.repo.common_dir());
+        let base = self.repo.start_commit(self.base.as_deref())?;
+        loop {
+            let id = self.repo.free_name(&self.prd.name(), |name| archive.is_taken(name))?;
+            let origin = Origin {
+                branch: format!("rivals/{id}"),
+                id,
+                base_rev: self.options.base.clone().unwrap_or_else(|| "HEAD".into()),
+                base: base.as_str().into(),
+                source: self.prd.source.clone(),
+                from_tracker: self.prd.from_tracker,
+                title: self.prd.title(),
+                scripted: self.scripted,
+                started: Timestamp::now(),
+            };
+            if let Some(dir) = archive.create(&origin, &self.prd.text, &self.first_record(&origin)?)? {
+                return Ok(Session { repo: self.repo.clone(), dir });
+            }
+        }
+    }
+
+    fn first_record(&self, origin: &Origin) -> Result<Record> {
+        let summary: Vec<String> = self.summary().iter().map(|(label, text)| format!("{label}: {text}")).collect();
+        let opening = format!("Building on {}.\n{}", origin.branch, summary.join("\n"));
+        let mut mission = Mission::new(origin.clone());
+        let mut record = mission.handle(configuration(&self.settings, self.options.yes, Vec::new()), origin.started)?;
+        record.events.extend(mission.handle(Input::Notice(opening), origin.started)?.events);
+        Ok(record)
+    }
+}
+
+/// The project's commands, from its files at a commit.
+pub fn detect_at(repo: &Repo, commit: &str) -> Detected {
+    struct Committed<'a>(&'a Repo, &'a str);
+
+    impl config::Files for Committed<'_> {
+        fn list(&self, folder: &str) -> Vec<String> {
+            self.0.names_in(self.1, folder).unwrap_or_default()
+        }
+
+        fn read(&self, path: &str) -> Option<String> {
+            Some(String::from_utf8_lossy(&self.0.read(self.1, path).ok()??).into_owned())
+        }
+    }
+
+    config::detect(&Committed(repo, commit))
+}

@@ -1,0 +1,62 @@
+//! Gathers what a prompt needs from the repository, and runs the agent with it.
+
+use std::path::Path;
+
+use super::bench::Bench;
+use super::work::{Job, Stop};
+use crate::agent::{self, Brief, Materials, Post};
+use crate::config::read_text;
+use crate::git::Repo;
+use crate::mission::{Commit, Outcome, Role, Sink};
+use crate::process::Site;
+
+const INSTRUCTION_FILES: [&str; 2] = ["CLAUDE.md", "AGENTS.md"];
+const INSTRUCTIONS_LIMIT: u64 = 1 << 20;
+/// Enough for Face to see the repository's style.
+const SUBJECTS: usize = 12;
+
+pub fn run_agent(job: &Job, brief: &Brief, bench: &Bench, site: &Site, log: &mut dyn Sink) -> Result<Outcome, Stop> {
+    let (repo, dir, settings) = (&job.context.session.repo, &job.context.session.dir, &*job.context.settings);
+    let diff = |range: &Option<(Commit, Commit)>| range.as_ref().map(|(from, to)| repo.diff_text(from, to)).transpose();
+    let (whole, since) = (diff(&brief.diff)?, diff(&brief.since)?);
+    let subjects = if brief.role == Role::Face { repo.recent_subjects(&job.from, SUBJECTS)? } else { Vec::new() };
+    let checks = &settings.checks;
+    let commands = [("setup", &checks.setup), ("format", &checks.format), ("test", &checks.test), ("lint", &checks.lint)];
+    let commands: Vec<_> = commands.iter().filter_map(|(name, command)| Some((*name, command.as_deref()?))).collect();
+    let (folder, rivals_folder) = (dir.task(job.task), repo.root().join(".rivals"));
+    let failed_log = brief.failed_task.map(|task| dir.log(task));
+    let materials = Materials {
+        prd: &job.context.prd,
+        diff: whole.as_deref().unwrap_or_default(),
+        since: since.as_deref().unwrap_or_default(),
+        checks: &commands,
+        instructions: &job.context.instructions,
+        subjects: &subjects,
+        rivals_folder: Some(&rivals_folder),
+        failed_log: failed_log.as_deref(),
+        ..Materials::new(&folder)
+    };
+    let post = Post {
+        settings,
+        backend: job.backend.as_deref().unwrap_or(&settings.backend),
+        site,
+        slot: bench.slot.number(),
+        scratch: &bench.slot.scratch(),
+        budget_usd: Some(job.budget_left_usd),
+        cancel: &job.cancel,
+    };
+    Ok(agent::run(brief, &materials, &post, log))
+}
+
+/// The repository's instructions for agents. They come from the base, so no agent writes them for another.
+pub fn instructions(repo: &Repo, base: &str) -> String {
+    let read = |name: &str| match repo.read(base, name) {
+        Ok(Some(bytes)) => Some(String::from_utf8_lossy(&bytes).into_owned()),
+        _ => read_text(&repo.root().join(Path::new(name)), INSTRUCTIONS_LIMIT).ok(),
+    };
+    // One is often only a link to the other, or an import of it.
+    let points_away = |text: &String| INSTRUCTION_FILES.contains(&text.trim().trim_start_matches(['@', '.', '/']));
+    let mut texts: Vec<String> = INSTRUCTION_FILES.into_iter().filter_map(read).filter(|t| !points_away(t)).collect();
+    texts.dedup();
+    texts.join("\n\n")
+}

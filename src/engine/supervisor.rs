@@ -1,0 +1,307 @@
+//! The engine's loop. It alone owns the mission; tasks, clients, signals and the clock only send it news.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::{mpsc, oneshot};
+use tokio::task::JoinSet;
+use tokio::time::Instant;
+
+use super::bench::{Bench, Benches, Place, pool};
+use super::ledger::Ledger;
+use super::server::{self, Call};
+use super::wire::{self, Reply, Request};
+use super::work::{Context, Done, Job};
+use super::{Error, Options, Result, Session, materials, recovery, session};
+use crate::config::Settings;
+use crate::mission::{Commit, Entry, Input, Kind, Lane, Mission, ProposedChecks, Task, TaskId, Timestamp};
+use crate::process::{self, Cancel};
+use crate::store::Lock;
+use crate::{checks, mission};
+
+/// How long a detached engine with nothing to do waits for the screen that started it.
+const FIRST_CLIENT: Duration = Duration::from_secs(5);
+/// Timers stand still while the machine sleeps, and a rate limit does not.
+const LONGEST_NAP: Duration = Duration::from_secs(30);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    /// Exits as soon as only a person can move the mission.
+    Foreground,
+    /// Stays while a screen is attached.
+    Detached,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// Complete, or waiting only for the `final` decision.
+    Done,
+    NeedsPerson,
+    Stopped,
+}
+
+/// Hears of each step once it is in the journal.
+pub trait Progress {
+    fn entry(&mut self, _mission: &Mission, _entry: &Entry) {}
+
+    fn started(&mut self, _task: &Task) {}
+}
+
+impl Progress for () {}
+
+enum News {
+    Done(Box<Done>),
+    Notice(Option<String>),
+}
+
+struct Supervisor<'a> {
+    ledger: Ledger,
+    mode: Mode,
+    progress: &'a mut dyn Progress,
+    /// How much of the feed has been reported.
+    reported: usize,
+    context: Arc<Context>,
+    /// What `context` was made from.
+    context_of: (Arc<Settings>, Option<ProposedChecks>, Commit),
+    benches: Benches,
+    threads: JoinSet<News>,
+    cancels: HashMap<TaskId, Cancel>,
+    /// What has to wait until the journal is synced.
+    returned: Vec<(Place, Bench, bool)>,
+    replies: Vec<(oneshot::Sender<Reply>, Reply)>,
+    clients: usize,
+    linger_until: Option<Instant>,
+    stopping: bool,
+}
+
+/// Runs the mission until it needs a person, ends or is stopped, and returns it as it then stands.
+pub fn run(session: &Session, options: &Options, mode: Mode, progress: &mut dyn Progress) -> Result<(Ending, Mission)> {
+    session::refuse_agents()?;
+    let lock = Lock::try_take(&session.dir)?.ok_or_else(|| {
+        let id = session.dir.id();
+        Error::Refused(format!("the mission {id} is already running; `rivals` shows it, and `rivals stop` stops it"))
+    })?;
+    let ledger = Ledger::open(session, lock)?;
+    if ledger.mission.is_over() && ledger.mission.running.is_empty() {
+        return Ok((ending(&ledger.mission), ledger.mission));
+    }
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    runtime.map_err(|error| Error::Io("start the engine", error))?.block_on(async {
+        let mut signals = stop_signals().map_err(|error| Error::Io("listen for signals", error))?;
+        let mut supervisor = Supervisor::resume(ledger, options, mode, progress)?;
+        let mut calls = server::serve(&session.dir).map_err(|error| Error::Io("open the engine's socket", error))?;
+        let ended = supervisor.serve(&mut calls, &mut signals).await;
+        // After a failure, the tasks' slots stay marked, and the next engine saves what is in them.
+        supervisor.cancels.values().for_each(Cancel::cancel);
+        while supervisor.threads.join_next().await.is_some() {}
+        wire::remove_socket(&session.dir);
+        // Lets the last replies out.
+        tokio::task::yield_now().await;
+        ended.map(|ending| (ending, supervisor.ledger.mission))
+    })
+}
+
+fn ending(mission: &Mission) -> Ending {
+    let only_final = mission.inbox().map(mission::Decision::kind).eq([Kind::Final]) && mission.sweep.step.is_none();
+    match mission.abandoned {
+        Some(_) => Ending::Stopped,
+        None if mission.is_over() || only_final => Ending::Done,
+        None => Ending::NeedsPerson,
+    }
+}
+
+fn stop_signals() -> std::io::Result<mpsc::UnboundedReceiver<()>> {
+    let (sender, receiver) = mpsc::unbounded_channel();
+    let hang_up = (!process::ignores_hang_up()).then(SignalKind::hangup);
+    for kind in [SignalKind::interrupt(), SignalKind::terminate()].into_iter().chain(hang_up) {
+        let (mut signal, sender) = (signal(kind)?, sender.clone());
+        tokio::spawn(async move { while signal.recv().await.is_some() && sender.send(()).is_ok() {} });
+    }
+    Ok(receiver)
+}
+
+impl<'a> Supervisor<'a> {
+    fn resume(mut ledger: Ledger, options: &Options, mode: Mode, progress: &'a mut dyn Progress) -> Result<Self> {
+        let is_new = ledger.mission.tasks.is_empty();
+        let reported = if is_new { 0 } else { ledger.mission.feed.len() };
+        ledger.take_options(options)?;
+        let prd: Arc<str> = ledger.session.dir.read_prd()?.into();
+        recovery::compare_prd(&mut ledger, &prd)?;
+        let shared = Arc::new(checks::Shared::new(ledger.session.dir.path()));
+        let context = context(&ledger, prd, shared)?;
+        let mut benches = Benches::default();
+        recovery::recover(&mut ledger, &context.pool, &mut benches)?;
+        tracing::info!(mission = ledger.mission.id(), tasks = ledger.mission.tasks.len(), "engine started");
+
+        let mut threads = JoinSet::new();
+        if is_new {
+            let (repo, source) = (ledger.session.repo.clone(), ledger.mission.origin.source.clone());
+            threads.spawn_blocking(move || {
+                let dirty = repo.has_uncommitted_changes(&[source.as_ref()]).unwrap_or(false);
+                News::Notice(dirty.then(|| "Your uncommitted changes are left out of the mission.".into()))
+            });
+        }
+        Ok(Self {
+            context_of: context_key(&ledger),
+            ledger,
+            mode,
+            progress,
+            reported,
+            context,
+            benches,
+            threads,
+            cancels: HashMap::new(),
+            returned: Vec::new(),
+            replies: Vec::new(),
+            clients: 0,
+            linger_until: (mode == Mode::Detached).then(|| Instant::now() + FIRST_CLIENT),
+            stopping: false,
+        })
+    }
+
+    async fn serve(
+        &mut self,
+        calls: &mut mpsc::UnboundedReceiver<Call>,
+        signals: &mut mpsc::UnboundedReceiver<()>,
+    ) -> Result<Ending> {
+        let mut signalled = false;
+        loop {
+            let now = Timestamp::now();
+            self.step(now)?;
+            let mission = &self.ledger.mission;
+            let wait = mission.wake_at(now).map(|at| at.duration_since(now).unsigned_abs().min(LONGEST_NAP));
+            self.linger_until = self.linger_until.filter(|until| *until > Instant::now());
+            let watched = self.mode == Mode::Detached && (self.clients > 0 || self.linger_until.is_some());
+            if self.threads.is_empty() && (self.stopping || mission.is_over() || (wait.is_none() && !watched)) {
+                return Ok(if self.stopping { Ending::Stopped } else { ending(mission) });
+            }
+            let alarm = wait.map(|wait| Instant::now() + wait).into_iter().chain(self.linger_until).min();
+            tokio::select! {
+                Some(news) = self.threads.join_next() => {
+                    // Tasks that end together share one sync.
+                    let mut next = Some(news);
+                    while let Some(news) = next {
+                        self.hear(news.map_err(|error| Error::Failed(error.to_string()))?)?;
+                        next = self.threads.try_join_next();
+                    }
+                }
+                Some(call) = calls.recv() => self.answer(call),
+                Some(()) = signals.recv() => {
+                    if std::mem::replace(&mut signalled, true) {
+                        // The keepers end the agents, and the next engine saves their work.
+                        std::process::exit(130);
+                    }
+                    self.stopping = true;
+                }
+                () = tokio::time::sleep_until(alarm.unwrap_or_else(Instant::now)), if alarm.is_some() => {}
+            }
+        }
+    }
+
+    /// Journals what has happened and what is to start, and only then acts on either.
+    fn step(&mut self, now: Timestamp) -> Result<()> {
+        let mut started = Vec::new();
+        if !self.stopping {
+            self.ledger.look_at_branch()?;
+            self.ledger.take_base_afresh_if_due()?;
+            started = self.ledger.advance(now);
+        }
+        self.ledger.sync()?;
+
+        for (place, bench, saved) in self.returned.drain(..) {
+            if saved {
+                bench.slot.mark_saved()?;
+            }
+            self.benches.put(place, bench);
+        }
+        for (place, bench) in self.benches.vacate(&self.ledger.mission) {
+            // A pooled slot is free at once, for the tasks below. A fresh one has files to delete.
+            if place.lane == Lane::Review {
+                self.threads.spawn_blocking(move || (drop(bench), News::Notice(None)).1);
+            }
+        }
+        for (id, cancel) in &self.cancels {
+            if self.stopping || self.ledger.mission.task(*id).superseded {
+                cancel.cancel();
+            }
+        }
+        if !started.is_empty() && self.context_of != context_key(&self.ledger) {
+            self.context = context(&self.ledger, Arc::clone(&self.context.prd), Arc::clone(&self.context.checks))?;
+            self.context_of = context_key(&self.ledger);
+        }
+        let mission = &self.ledger.mission;
+        for task in started.iter().map(|id| mission.task(*id)) {
+            let (place, claim) = self.benches.claim_for(mission, task);
+            let job = Job::new(&self.context, mission, task);
+            self.cancels.insert(task.id, job.cancel.clone());
+            self.threads.spawn_blocking(move || News::Done(Box::new(job.run(place, claim))));
+        }
+
+        for (client, reply) in self.replies.drain(..) {
+            let _ = client.send(reply);
+        }
+        mission.feed[self.reported..].iter().for_each(|entry| self.progress.entry(mission, entry));
+        self.reported = mission.feed.len();
+        started.iter().for_each(|id| self.progress.started(mission.task(*id)));
+        Ok(())
+    }
+
+    fn hear(&mut self, news: News) -> Result<()> {
+        let Done { task, outcome, place, bench, saved } = match news {
+            News::Notice(text) => return text.map_or(Ok(()), |text| self.ledger.notice(text)),
+            News::Done(done) => *done,
+        };
+        self.cancels.remove(&task);
+        tracing::info!(mission = self.ledger.mission.id(), %task, "task ended");
+        self.ledger.feed(Input::Ended(task, outcome))?;
+        if let Some(bench) = bench {
+            bench.slot.take_warnings().into_iter().try_for_each(|warning| self.ledger.notice(warning))?;
+            self.returned.push((place, bench, saved));
+        }
+        Ok(())
+    }
+
+    fn answer(&mut self, call: Call) {
+        let Call::Asked(request, client) = call else {
+            self.clients -= 1;
+            return;
+        };
+        let reply = match request {
+            Request::Command(command) => self.ledger.obey(command).into(),
+            Request::Stop => {
+                self.stopping = true;
+                Reply::Done
+            }
+            Request::Attach(_) if self.stopping => Reply::Leaving,
+            Request::Attach(options) => {
+                let yes = options.yes || self.ledger.mission.rules.yes;
+                // Only watching changes nothing, so a half-edited config does not keep a screen out.
+                let asks_for_a_change = yes != self.ledger.mission.rules.yes || options.overrides != Default::default();
+                let taken = if asks_for_a_change { self.ledger.take_options(&Options { yes, ..options }) } else { Ok(()) };
+                self.clients += usize::from(taken.is_ok());
+                self.linger_until = None;
+                taken.into()
+            }
+        };
+        self.replies.push((client, reply));
+    }
+}
+
+fn context_key(ledger: &Ledger) -> (Arc<Settings>, Option<ProposedChecks>, Commit) {
+    let proposed = ledger.mission.plan.as_ref().and_then(|plan| plan.checks.clone());
+    (Arc::clone(&ledger.settings), proposed, ledger.mission.base.clone())
+}
+
+fn context(ledger: &Ledger, prd: Arc<str>, checks: Arc<checks::Shared>) -> Result<Arc<Context>> {
+    let (settings, proposed, base) = context_key(ledger);
+    Ok(Arc::new(Context {
+        session: ledger.session.clone(),
+        pool: pool(&ledger.session, &settings)?,
+        settings: Arc::new(settings.with_proposal(proposed.as_ref())),
+        instructions: materials::instructions(&ledger.session.repo, &base),
+        prd,
+        checks,
+    }))
+}
