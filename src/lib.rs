@@ -8,6 +8,8 @@ pub mod cli;
 
 pub mod config;
 
+pub mod demo;
+
 pub mod engine;
 
 pub mod git;

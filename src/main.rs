@@ -1,3 +1,4 @@
-fn main() {
+fn main() -> std::process::ExitCode {
     rivals::process::run_keeper_if_asked();
+    rivals::cli::main()
 }

@@ -50,7 +50,7 @@ pub enum Error {
     #[error(transparent)]
     Git(git::Error),
     #[error("cannot {0}: {1}")]
-    Io(&'static str, #[source] io::Error),
+    Io(&'static str, io::Error),
     #[error("{0}")]
     Failed(String),
 }

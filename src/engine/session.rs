@@ -143,7 +143,7 @@ impl Session {
 
     fn start_engine(&self, options: &Options) -> Result<Child> {
         let start = || {
-            let mut command = std::process::Command::new(process::this_program()?);
+            let mut command = std::process::Command::new(std::env::current_exe()?);
             command.args([DETACHED_COMMAND, "--mission", self.dir.id(), &serde_json::to_string(options)?]);
             command.current_dir(self.repo.root()).stdout(Stdio::null()).stderr(File::create(self.error_file())?);
             process::spawn_detached(&mut command)

@@ -127,6 +127,9 @@ impl<'a> Supervisor<'a> {
         let is_new = ledger.mission.tasks.is_empty();
         let reported = if is_new { 0 } else { ledger.mission.feed.len() };
         ledger.take_options(options)?;
+        if mode == Mode::Foreground && ledger.mission.paused && !ledger.mission.is_over() {
+            ledger.obey(mission::Command::Pause(false))?;
+        }
         let prd: Arc<str> = ledger.session.dir.read_prd()?.into();
         recovery::compare_prd(&mut ledger, &prd)?;
         let shared = Arc::new(checks::Shared::new(ledger.session.dir.path()));

@@ -55,6 +55,10 @@ impl Archive {
         (!id.starts_with('.') && !id.contains('/') && dir.journal().is_file()).then_some(dir)
     }
 
+    pub fn is_taken(&self, id: &str) -> bool {
+        self.folder.join(id).exists()
+    }
+
     /// The mission appears whole or not at all. Gives `None` if its id has just been taken.
     pub fn create(&self, origin: &Origin, prd: &str, first: &Record) -> Result<Option<MissionDir>> {
         let dir = MissionDir { path: self.folder.join(&origin.id) };

@@ -1,0 +1,73 @@
+//! The commands by which a person acts on a mission.
+
+use anyhow::Result;
+
+use super::args::DecideArgs;
+use super::{Exit, say};
+use crate::engine::{self, Session};
+use crate::git::{Pool, Repo};
+use crate::mission::{Command, DecisionId, Progress, Ruling};
+
+pub fn decide(session: &Session, args: DecideArgs) -> Result<Exit> {
+    let DecideArgs { id, action, note, item, stage } = args;
+    let items = item.into_iter().map(Into::into).collect();
+    session.send(Command::Decide(id, Ruling { note: note.unwrap_or_default(), items, stage, ..action.into() }))?;
+    let mission = session.dir.load()?;
+    if mission.completed.is_some() {
+        return say(format!("The mission is complete, on the branch {}.", mission.origin.branch));
+    }
+    confirm(session, &format!("{id}: {action}."))
+}
+
+pub fn stop(session: &Session) -> Result<Exit> {
+    say(if session.stop()? { "Stopped, with all work kept. `rivals resume` carries on." } else { "Nothing is running." })
+}
+
+pub fn pause(session: &Session, paused: bool) -> Result<Exit> {
+    session.send(Command::Pause(paused))?;
+    if paused {
+        return say("Paused: what is running finishes, and nothing new starts. `rivals resume` carries on.");
+    }
+    confirm(session, "No longer paused.")
+}
+
+pub fn message(session: &Session, name: &str, text: String) -> Result<Exit> {
+    session.send(Command::Message(session.dir.load()?.lane_named(name)?, text))?;
+    confirm(session, &format!("The note goes to whoever works on {name} now or next."))
+}
+
+pub fn drop_item(session: &Session, id: &str) -> Result<Exit> {
+    session.send(Command::Drop(id.into()))?;
+    let mission = session.dir.load()?;
+    let dropped = mission.items.values().filter(|item| item.progress == Progress::Dropped || &**item.id() == id);
+    let dropped: Vec<&str> = dropped.map(|item| &**item.id()).collect();
+    confirm(session, &format!("Dropped: {}. Unmerged work is kept under refs/rivals/{}/.", dropped.join(", "), mission.id()))
+}
+
+pub fn abandon(session: &Session) -> Result<Exit> {
+    session.send(Command::Abandon)?;
+    session.stop()?;
+    say("The mission is abandoned. Its branch and checkpoints are kept.")
+}
+
+pub fn take_over(session: &Session, id: DecisionId, done: bool) -> Result<Exit> {
+    if done {
+        session.hand_back(id)?;
+        return confirm(session, "Your edits are checkpointed, and go to the green check.");
+    }
+    let worktree = session.take_over(id)?;
+    eprintln!("Edit the files there. Then, from your own checkout: rivals take-over {id} --done");
+    say(worktree.to_string_lossy())
+}
+
+pub fn clean(repo: &Repo) -> Result<Exit> {
+    let cleaned = Pool::clean(repo, &engine::state_folder()?)?;
+    let plural = if cleaned.removed == 1 { "" } else { "s" };
+    say(format!("Removed {} worktree{plural}, {:.1} MiB.", cleaned.removed, cleaned.bytes as f64 / f64::from(1 << 20)))?;
+    cleaned.kept.iter().try_for_each(|(path, why)| say(format!("Kept {}: {why}", path.display())).map(drop))?;
+    Ok(Exit::Done)
+}
+
+fn confirm(session: &Session, text: &str) -> Result<Exit> {
+    say(if session.is_running() { text.to_owned() } else { format!("{text} `rivals resume` carries on.") })
+}

@@ -1,0 +1,104 @@
+//! `rivals inbox`: each open decision, its evidence, and the commands that settle it.
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::{Exit, say, say_json};
+use crate::engine::Session;
+use crate::mission::{Action, Cause, Decision, Hold, Kind, Lane, Mission, Plan, Role};
+
+pub fn show(session: &Session, json: bool) -> Result<Exit> {
+    let mission = session.dir.load()?;
+    match json {
+        true => say_json(&entries(&mission)),
+        false if mission.open.is_empty() => say("Nothing needs you."),
+        false => say(text(&mission)),
+    }
+}
+
+pub fn entries(mission: &Mission) -> Vec<Value> {
+    let entry = |decision: &Decision| {
+        json!({
+            "id": decision.id.to_string(), "kind": decision.kind(), "item": decision.item(), "reason": decision.reason,
+            "actions": decision.actions, "evidence": evidence(mission, decision),
+        })
+    };
+    mission.inbox().map(entry).collect()
+}
+
+pub fn headline(decision: &Decision) -> String {
+    let item = decision.item().map(|item| format!(" {item}")).unwrap_or_default();
+    format!("{} {}{item}: {}", decision.id, decision.kind(), decision.reason)
+}
+
+pub fn text(mission: &Mission) -> String {
+    let entry = |decision: &Decision| {
+        let evidence: String = evidence(mission, decision).lines().map(|line| format!("    {line}\n")).collect();
+        let commands: String = decision.actions.iter().map(|action| command(decision, *action)).collect();
+        format!("{}\n{evidence}\n{commands}", headline(decision))
+    };
+    mission.inbox().map(entry).collect::<Vec<_>>().join("\n")
+}
+
+fn command(decision: &Decision, action: Action) -> String {
+    let flags = match (action, decision.kind()) {
+        (Action::Answer | Action::Amend, _) | (Action::SendBack, Kind::Plan) => " --note TEXT",
+        (Action::SendBack, _) => " --note TEXT [--item ID]... [--stage STAGE]",
+        (Action::Retry, Kind::Blocked) => " [--note TEXT] [--stage STAGE]",
+        _ => "",
+    };
+    format!("  rivals decide {} {action}{flags}\n", decision.id)
+}
+
+fn evidence(mission: &Mission, decision: &Decision) -> String {
+    let more = match (&decision.cause, &decision.lane) {
+        (Cause::Plan { .. }, _) => mission.latest_plan().map(plan).unwrap_or_default(),
+        (Cause::Blocked { .. }, Some(lane)) => rounds(mission, lane),
+        (Cause::Final | Cause::Escalation, _) => requirements(mission),
+        (Cause::Held(Hold::Baseline { waivable }), _) if !waivable.is_empty() => {
+            format!("`accept` sets aside: {}", waivable.join(", "))
+        }
+        _ => String::new(),
+    };
+    format!("{}\n\n{more}", decision.evidence.trim_end()).trim().to_owned()
+}
+
+fn plan(plan: &Plan) -> String {
+    let mut lines = vec![format!("{}: {}", plan.title, plan.summary)];
+    lines.extend(plan.requirements.iter().map(|requirement| format!("{} {}", requirement.id, requirement.text)));
+    if let Some(checks) = &plan.checks {
+        let commands = [("setup", &checks.setup), ("format", &checks.format), ("test", &checks.test), ("lint", &checks.lint)];
+        lines.extend(commands.iter().filter_map(|(name, run)| Some(format!("Proposed {name}: {}", run.as_ref()?))));
+    }
+    for item in &plan.items {
+        let after: String = item.after.iter().map(|id| format!(", after {id}")).collect();
+        lines.push(format!("\n{} {} ({}{after})", item.id, item.title, item.kind.name()));
+        lines.extend(item.criteria.iter().map(|c| format!("  {} {}: {}", c.id, c.kind.name(), c.text)));
+        lines.push(format!("  in {}", item.scope().collect::<Vec<_>>().join(", ")));
+    }
+    lines.join("\n")
+}
+
+/// Every rejection so far, and where the work is.
+fn rounds(mission: &Mission, lane: &Lane) -> String {
+    let objections = mission.history(lane).flat_map(|task| {
+        let blockers = task.objections().into_iter().filter(|finding| finding.blocks());
+        blockers.map(|finding| format!("- {}: {finding}\n", task.step.name()))
+    });
+    let objections: String = objections.collect();
+    let mut text = if objections.is_empty() { objections } else { format!("Every objection so far:\n{objections}") };
+    if let Some(item) = mission.item_in(lane).filter(|item| item.work != item.base) {
+        text += &format!("The work is kept at {}.", mission.checkpoint_ref(item.id()));
+    }
+    text
+}
+
+fn requirements(mission: &Mission) -> String {
+    let coverage = mission.last_verdict(&Lane::Review, Role::Stockwell).map_or(&[][..], |verdict| &verdict.coverage);
+    let lines = mission.delivered().map(|requirement| {
+        let entry = coverage.iter().find(|entry| entry.id == requirement.id);
+        let mark = entry.map_or("?", |entry| if entry.met { "✓" } else { "✗" });
+        format!("{mark} {} {}\n    {}\n", requirement.id, requirement.text, entry.map_or("", |entry| &entry.evidence))
+    });
+    format!("{}The change: git diff {}..{}", lines.collect::<String>(), mission.base.short(), mission.origin.branch)
+}

@@ -1,0 +1,100 @@
+//! Starting and resuming missions, in the TUI or headless.
+
+use std::io::{self, IsTerminal};
+use std::path::Path;
+
+use anyhow::Result;
+use tracing_appender::rolling::{RollingFileAppender, Rotation};
+
+use super::args::{EngineArgs, OutputArgs};
+use super::progress::Printer;
+use super::{Exit, repo};
+use crate::engine::{self, Error, Launch, Mode, Options, Session};
+use crate::mission::Command;
+use crate::store::Archive;
+use crate::tui::{self, Start};
+
+const LOG_DAYS: usize = 7;
+
+impl OutputArgs {
+    pub fn is_headless(self) -> bool {
+        self.headless || self.json || !has_terminal()
+    }
+}
+
+fn has_terminal() -> bool {
+    io::stdin().is_terminal() && io::stdout().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
+}
+
+/// With no command: the unfinished mission, else the home screen.
+pub fn open(id: Option<&str>) -> Result<Exit> {
+    let repo = repo()?;
+    if !has_terminal() {
+        return Err(Error::refused("the TUI needs a terminal; try `rivals status`, or `rivals --help`").into());
+    }
+    let start = match (id, Archive::of(repo.common_dir()).latest()) {
+        (Some(_), _) => Start::Mission(Session::find(&repo, id)?),
+        (None, Some(dir)) if !dir.load()?.is_over() => Start::Mission(Session { repo: repo.clone(), dir }),
+        (None, _) => Start::Home,
+    };
+    tui::run(repo, start, Options::default())?;
+    Ok(Exit::Done)
+}
+
+pub fn start(prd: &Path, backend: Option<String>, base: Option<String>, args: &EngineArgs) -> Result<Exit> {
+    let mut options = Options { base, ..args.options() };
+    options.overrides.backend = backend;
+    let session = Launch::prepare(&repo()?, prd, &options)?.create()?;
+    drive(&session, &options, args.output)
+}
+
+pub fn resume(session: &Session, args: &EngineArgs) -> Result<Exit> {
+    let mission = session.dir.load()?;
+    if mission.abandoned.is_some() {
+        return Err(Error::Refused(format!("the mission {} was abandoned; `rivals run` starts another", mission.id())).into());
+    }
+    if mission.paused && !mission.is_over() && !args.output.is_headless() {
+        session.send(Command::Pause(false))?;
+    }
+    drop(mission);
+    drive(session, &args.options(), args.output)
+}
+
+pub fn sweep(session: &Session, args: &EngineArgs) -> Result<Exit> {
+    session.send(Command::Sweep)?;
+    if args.output.is_headless() && session.is_running() {
+        return super::say("The running engine has begun the sweep. `rivals logs sweep --follow` shows it.");
+    }
+    drive(session, &args.options(), args.output)
+}
+
+pub fn drive(session: &Session, options: &Options, output: OutputArgs) -> Result<Exit> {
+    if !output.is_headless() {
+        tui::run(session.repo.clone(), Start::Mission(session.clone()), options.clone())?;
+        return Ok(Exit::Done);
+    }
+    keep_a_log();
+    let mut printer = Printer::new(output.json);
+    let (ending, mission) = engine::run(session, options, Mode::Foreground, &mut printer)?;
+    printer.close(&mission, ending);
+    Ok(ending.into())
+}
+
+pub fn detached(session: &Session, options: &Options) -> Result<Exit> {
+    keep_a_log();
+    Ok(engine::run(session, options, Mode::Detached, &mut ())?.0.into())
+}
+
+/// A log that cannot be opened stops nothing: the journal is the record that matters.
+fn keep_a_log() {
+    let Ok(folder) = engine::state_folder().map(|state| state.join("logs")) else { return };
+    let files = RollingFileAppender::builder().rotation(Rotation::DAILY).max_log_files(LOG_DAYS);
+    let _ = std::fs::create_dir_all(&folder);
+    let Ok(appender) = files.filename_prefix("rivals").filename_suffix("log").build(folder) else { return };
+    let _ = tracing_subscriber::fmt().with_writer(appender).log_internal_errors(false).try_init();
+    let print_panic = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        tracing::error!(%panic);
+        print_panic(panic);
+    }));
+}
