@@ -161,7 +161,10 @@ impl EngineArgs {
     }
 }
 
-pub fn one_of<T: Copy + Send + Sync + 'static>(all: Vec<T>, name: fn(T) -> &'static str) -> impl TypedValueParser<Value = T> {
+pub fn one_of<T: Copy + Send + Sync + 'static>(
+    all: Vec<T>,
+    name: fn(T) -> &'static str,
+) -> impl TypedValueParser<Value = T> {
     PossibleValuesParser::new(all.iter().map(|value| name(*value)))
         .map(move |text| *all.iter().find(|value| name(**value) == text).expect("clap has checked it"))
 }

@@ -20,7 +20,11 @@ pub fn decide(session: &Session, args: DecideArgs) -> Result<Exit> {
 }
 
 pub fn stop(session: &Session) -> Result<Exit> {
-    say(if session.stop()? { "Stopped, with all work kept. `rivals resume` carries on." } else { "Nothing is running." })
+    say(if session.stop()? {
+        "Stopped, with all work kept. `rivals resume` carries on."
+    } else {
+        "Nothing is running."
+    })
 }
 
 pub fn pause(session: &Session, paused: bool) -> Result<Exit> {
@@ -41,7 +45,10 @@ pub fn drop_item(session: &Session, id: &str) -> Result<Exit> {
     let mission = session.dir.load()?;
     let dropped = mission.items.values().filter(|item| item.progress == Progress::Dropped || &**item.id() == id);
     let dropped: Vec<&str> = dropped.map(|item| &**item.id()).collect();
-    confirm(session, &format!("Dropped: {}. Unmerged work is kept under refs/rivals/{}/.", dropped.join(", "), mission.id()))
+    confirm(
+        session,
+        &format!("Dropped: {}. Unmerged work is kept under refs/rivals/{}/.", dropped.join(", "), mission.id()),
+    )
 }
 
 pub fn abandon(session: &Session) -> Result<Exit> {
@@ -63,7 +70,11 @@ pub fn take_over(session: &Session, id: DecisionId, done: bool) -> Result<Exit> 
 pub fn clean(repo: &Repo) -> Result<Exit> {
     let cleaned = Pool::clean(repo, &engine::state_folder()?)?;
     let plural = if cleaned.removed == 1 { "" } else { "s" };
-    say(format!("Removed {} worktree{plural}, {:.1} MiB.", cleaned.removed, cleaned.bytes as f64 / f64::from(1 << 20)))?;
+    say(format!(
+        "Removed {} worktree{plural}, {:.1} MiB.",
+        cleaned.removed,
+        cleaned.bytes as f64 / f64::from(1 << 20)
+    ))?;
     cleaned.kept.iter().try_for_each(|(path, why)| say(format!("Kept {}: {why}", path.display())).map(drop))?;
     Ok(Exit::Done)
 }

@@ -21,7 +21,10 @@ pub fn play(output: OutputArgs) -> Result<Exit> {
         Pool::clean(&session.repo, &engine::state_folder()?)?;
     }
     if !output.json {
-        say(format!("The scripted demo's repository is {}; run rivals there to see it again.", session.repo.root().display()))?;
+        say(format!(
+            "The scripted demo's repository is {}; run rivals there to see it again.",
+            session.repo.root().display()
+        ))?;
     }
     Ok(exit)
 }

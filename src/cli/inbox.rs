@@ -67,7 +67,8 @@ fn plan(plan: &Plan) -> String {
     let mut lines = vec![format!("{}: {}", plan.title, plan.summary)];
     lines.extend(plan.requirements.iter().map(|requirement| format!("{} {}", requirement.id, requirement.text)));
     if let Some(checks) = &plan.checks {
-        let commands = [("setup", &checks.setup), ("format", &checks.format), ("test", &checks.test), ("lint", &checks.lint)];
+        let commands =
+            [("setup", &checks.setup), ("format", &checks.format), ("test", &checks.test), ("lint", &checks.lint)];
         lines.extend(commands.iter().filter_map(|(name, run)| Some(format!("Proposed {name}: {}", run.as_ref()?))));
     }
     for item in &plan.items {

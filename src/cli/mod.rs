@@ -109,5 +109,9 @@ fn report(error: &anyhow::Error) -> Exit {
     }
     let _ = writeln!(io::stderr(), "rivals: {}", plain_text(&format!("{error:#}")));
     let refused = matches!(error.downcast_ref(), Some(engine::Error::Refused(_)));
-    if refused || error.is::<mission::Refusal>() || error.is::<crate::config::Error>() { Exit::BadInput } else { Exit::Failed }
+    if refused || error.is::<mission::Refusal>() || error.is::<crate::config::Error>() {
+        Exit::BadInput
+    } else {
+        Exit::Failed
+    }
 }

@@ -23,7 +23,9 @@ impl OutputArgs {
 }
 
 fn has_terminal() -> bool {
-    io::stdin().is_terminal() && io::stdout().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
+    io::stdin().is_terminal()
+        && io::stdout().is_terminal()
+        && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
 }
 
 /// With no command: the unfinished mission, else the home screen.
@@ -51,7 +53,9 @@ pub fn start(prd: &Path, backend: Option<String>, base: Option<String>, args: &E
 pub fn resume(session: &Session, args: &EngineArgs) -> Result<Exit> {
     let mission = session.dir.load()?;
     if mission.abandoned.is_some() {
-        return Err(Error::Refused(format!("the mission {} was abandoned; `rivals run` starts another", mission.id())).into());
+        return Err(
+            Error::Refused(format!("the mission {} was abandoned; `rivals run` starts another", mission.id())).into()
+        );
     }
     if mission.paused && !mission.is_over() && !args.output.is_headless() {
         session.send(Command::Pause(false))?;

@@ -53,7 +53,8 @@ fn as_text(mission: &Mission, running: bool) -> Result<String> {
         (true, false) => ", running",
         (false, false) => ", not running",
     };
-    let cost = mission.cost_usd.map_or("cost unknown".into(), |usd| format!("${usd:.2} of ${:.2}", mission.budget_usd()));
+    let cost =
+        mission.cost_usd.map_or("cost unknown".into(), |usd| format!("${usd:.2} of ${:.2}", mission.budget_usd()));
     let mut text = format!("{}: {}{engine}\n", mission.title(), mission.phase());
     let (branch, rejections, cap) = (&mission.origin.branch, mission.review.rejections, mission.rules.final_rejections);
     writeln!(text, "{branch} from {}, {cost}, Stockwell {rejections}/{cap}\n", mission.base.short())?;
@@ -62,7 +63,11 @@ fn as_text(mission: &Mission, running: bool) -> Result<String> {
     for (item, doing) in mission.items.values().zip(doings(mission, running)) {
         let (id, stage, title) = (item.id(), mission.stage(item).name(), item.spec.title.replace('\n', " "));
         let doing = if doing.is_empty() { doing } else { format!("  ({doing})") };
-        writeln!(text, "{id:<width$}  {stage:<9}  {}/{}  {title}{doing}", item.track.rejections, mission.rules.item_rejections)?;
+        writeln!(
+            text,
+            "{id:<width$}  {stage:<9}  {}/{}  {title}{doing}",
+            item.track.rejections, mission.rules.item_rejections
+        )?;
     }
     for decision in mission.inbox() {
         write!(text, "\n{}", inbox::headline(decision))?;

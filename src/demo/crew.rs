@@ -102,14 +102,16 @@ impl Stage {
         let diff = similar::TextDiff::from_lines(&old, new);
         let hunk = |ops: &Vec<similar::DiffOp>| {
             let changes = ops.iter().flat_map(|op| diff.iter_changes(op));
-            let lines: Vec<String> = changes.map(|change| format!("{}{}", change.tag(), change.value().trim_end())).collect();
+            let lines: Vec<String> =
+                changes.map(|change| format!("{}{}", change.tag(), change.value().trim_end())).collect();
             let span = |range: fn(&similar::DiffOp) -> std::ops::Range<usize>| {
                 (range(&ops[0]).start + 1, ops.iter().map(|op| range(op).len()).sum::<usize>())
             };
             let (old, new) = (span(similar::DiffOp::old_range), span(similar::DiffOp::new_range));
             json!({"oldStart": old.0, "oldLines": old.1, "newStart": new.0, "newLines": new.1, "lines": lines})
         };
-        let result = json!({"filePath": path, "structuredPatch": diff.grouped_ops(2).iter().map(hunk).collect::<Vec<_>>()});
+        let result =
+            json!({"filePath": path, "structuredPatch": diff.grouped_ops(2).iter().map(hunk).collect::<Vec<_>>()});
         self.call(tool, json!({"file_path": path}), "", false, result)
     }
 

@@ -30,7 +30,8 @@ pub enum Pace {
 }
 
 pub fn create(pace: Pace) -> Result<Session> {
-    let scratch = tempfile::Builder::new().prefix("rivals-demo-").tempdir().context("cannot make a scratch folder")?.keep();
+    let scratch =
+        tempfile::Builder::new().prefix("rivals-demo-").tempdir().context("cannot make a scratch folder")?.keep();
     let root = scratch.join("till");
     for (path, text) in Script::built_in().project {
         write(&root.join(path), &text)?;
@@ -45,7 +46,8 @@ pub fn create(pace: Pace) -> Result<Session> {
         &["commit", "--quiet", "--message=chore: start the till"],
     ];
     for arguments in commands {
-        let output = process::capture(&Site::trusted(&root), "git", arguments, b"", Duration::from_mins(1), &Cancel::new())?;
+        let output =
+            process::capture(&Site::trusted(&root), "git", arguments, b"", Duration::from_mins(1), &Cancel::new())?;
         ensure!(output.status.success(), "git {}: {}", arguments[0], String::from_utf8_lossy(&output.stderr));
     }
     write(&root.join(CONFIG_PATH), &config(pace, &scratch)?)?;
@@ -59,7 +61,9 @@ pub fn ruling(decision: &Decision) -> Option<Ruling> {
     let (action, note) = match decision.kind() {
         Kind::Questions => (Action::Accept, ""),
         Kind::Plan | Kind::Final => (Action::Approve, ""),
-        Kind::Blocked if decision.reason.contains("4/4") => (Action::Retry, "Lynch is right. Refuse a table of nobody."),
+        Kind::Blocked if decision.reason.contains("4/4") => {
+            (Action::Retry, "Lynch is right. Refuse a table of nobody.")
+        }
         Kind::Blocked | Kind::Escalation | Kind::Held => return None,
     };
     Some(Ruling { note: note.into(), ..action.into() })
@@ -93,7 +97,9 @@ env = {{ CLAUDE_CONFIG_DIR = {session_folder} }}
 [roles]
 "#
     );
-    Role::ALL.iter().try_for_each(|role| writeln!(config, r#"{} = {{ backend = "scripted", mcp = [] }}"#, role.key()))?;
+    Role::ALL
+        .iter()
+        .try_for_each(|role| writeln!(config, r#"{} = {{ backend = "scripted", mcp = [] }}"#, role.key()))?;
     Ok(config)
 }
 

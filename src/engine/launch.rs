@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use super::ledger::{check_usable, configuration};
+use super::clerk::{check_usable, configuration};
 use super::{Error, Options, Result, Session};
-use crate::agent;
 use crate::config::{self, Detected, Settings};
 use crate::git::Repo;
 use crate::mission::{Input, Mission, Origin, Record, Timestamp};
 use crate::store::{Archive, plain_text};
+use crate::{agent, checks};
 
 pub const PRD_LIMIT: u64 = 8 << 20;
 const LONGEST_NAME: usize = 40;
@@ -87,7 +87,7 @@ impl Launch {
         let base = options.base.as_deref().map_or_else(|| repo.head(), |base| repo.resolve(base).map(Some))?;
         repo.preflight(options.base.as_deref())?;
         check_usable(&settings)?;
-        let detected = base.as_deref().map(|base| detect_at(repo, base)).unwrap_or_default();
+        let detected = base.as_deref().map(|base| checks::detect(repo, base)).unwrap_or_default();
         let settings = settings.with_detected(&detected);
         Ok(Self { repo: repo.clone(), prd, options: options.clone(), settings, detected, base, scripted: false })
     }
@@ -107,7 +107,8 @@ impl Launch {
             "off; agents can write wherever you can"
         };
         let test = checks.test.clone().unwrap_or_else(|| "none found; Face will propose one".into());
-        let mut lines = vec![("Backend", backends.join(", ")), ("Base", base), ("Sandbox", sandbox.into()), ("Test", test)];
+        let mut lines =
+            vec![("Backend", backends.join(", ")), ("Base", base), ("Sandbox", sandbox.into()), ("Test", test)];
         let others = [("Setup", &checks.setup), ("Format", &checks.format), ("Lint", &checks.lint)];
         lines.extend(others.into_iter().filter_map(|(label, command)| Some((label, command.clone()?))));
         if !self.scripted {
@@ -147,21 +148,4 @@ impl Launch {
         record.events.extend(mission.handle(Input::Notice(opening), origin.started)?.events);
         Ok(record)
     }
-}
-
-/// The project's commands, from its files at a commit.
-pub fn detect_at(repo: &Repo, commit: &str) -> Detected {
-    struct Committed<'a>(&'a Repo, &'a str);
-
-    impl config::Files for Committed<'_> {
-        fn list(&self, folder: &str) -> Vec<String> {
-            self.0.names_in(self.1, folder).unwrap_or_default()
-        }
-
-        fn read(&self, path: &str) -> Option<String> {
-            Some(String::from_utf8_lossy(&self.0.read(self.1, path).ok()??).into_owned())
-        }
-    }
-
-    config::detect(&Committed(repo, commit))
 }

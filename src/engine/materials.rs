@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use super::bench::Bench;
-use super::work::{Job, Stop};
+use super::desk::Desk;
+use super::work::{Errand, Stop};
 use crate::agent::{self, Brief, Materials, Post};
 use crate::config::read_text;
 use crate::git::Repo;
@@ -15,22 +15,29 @@ const INSTRUCTIONS_LIMIT: u64 = 1 << 20;
 /// Enough for Face to see the repository's style.
 const SUBJECTS: usize = 12;
 
-pub fn run_agent(job: &Job, brief: &Brief, bench: &Bench, site: &Site, log: &mut dyn Sink) -> Result<Outcome, Stop> {
-    let (repo, dir, settings) = (&job.context.session.repo, &job.context.session.dir, &*job.context.settings);
+pub fn run_agent(
+    errand: &Errand,
+    brief: &Brief,
+    desk: &Desk,
+    site: &Site,
+    log: &mut dyn Sink,
+) -> Result<Outcome, Stop> {
+    let (repo, dir, settings) = (&errand.context.session.repo, &errand.context.session.dir, &*errand.context.settings);
     let diff = |range: &Option<(Commit, Commit)>| range.as_ref().map(|(from, to)| repo.diff_text(from, to)).transpose();
     let (whole, since) = (diff(&brief.diff)?, diff(&brief.since)?);
-    let subjects = if brief.role == Role::Face { repo.recent_subjects(&job.from, SUBJECTS)? } else { Vec::new() };
+    let subjects = if brief.role == Role::Face { repo.recent_subjects(&errand.from, SUBJECTS)? } else { Vec::new() };
     let checks = &settings.checks;
-    let commands = [("setup", &checks.setup), ("format", &checks.format), ("test", &checks.test), ("lint", &checks.lint)];
+    let commands =
+        [("setup", &checks.setup), ("format", &checks.format), ("test", &checks.test), ("lint", &checks.lint)];
     let commands: Vec<_> = commands.iter().filter_map(|(name, command)| Some((*name, command.as_deref()?))).collect();
-    let (folder, rivals_folder) = (dir.task(job.task), repo.root().join(".rivals"));
+    let (folder, rivals_folder) = (dir.task(errand.task), repo.root().join(".rivals"));
     let failed_log = brief.failed_task.map(|task| dir.log(task));
     let materials = Materials {
-        prd: &job.context.prd,
+        prd: &errand.context.prd,
         diff: whole.as_deref().unwrap_or_default(),
         since: since.as_deref().unwrap_or_default(),
         checks: &commands,
-        instructions: &job.context.instructions,
+        instructions: &errand.context.instructions,
         subjects: &subjects,
         rivals_folder: Some(&rivals_folder),
         failed_log: failed_log.as_deref(),
@@ -38,12 +45,12 @@ pub fn run_agent(job: &Job, brief: &Brief, bench: &Bench, site: &Site, log: &mut
     };
     let post = Post {
         settings,
-        backend: job.backend.as_deref().unwrap_or(&settings.backend),
+        backend: errand.backend.as_deref().unwrap_or(&settings.backend),
         site,
-        slot: bench.slot.number(),
-        scratch: &bench.slot.scratch(),
-        budget_usd: Some(job.budget_left_usd),
-        cancel: &job.cancel,
+        slot: desk.slot.number(),
+        scratch: &desk.slot.scratch(),
+        budget_usd: Some(errand.budget_left_usd),
+        cancel: &errand.cancel,
     };
     Ok(agent::run(brief, &materials, &post, log))
 }

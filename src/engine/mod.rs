@@ -2,9 +2,9 @@
 //!
 //! [`Launch`] creates a mission, [`run`] is its engine, and a [`Session`] is how anyone else acts on it.
 
-mod bench;
+mod clerk;
+mod desk;
 mod launch;
-mod ledger;
 mod materials;
 mod recovery;
 mod server;
@@ -20,7 +20,7 @@ use std::path::PathBuf;
 use etcetera::BaseStrategy;
 use serde::{Deserialize, Serialize};
 
-pub use launch::{Launch, PRD_LIMIT, Prd, detect_at};
+pub use launch::{Launch, PRD_LIMIT, Prd};
 pub use session::{Attachment, Session};
 pub use supervisor::{Ending, Mode, Progress, run};
 

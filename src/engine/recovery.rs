@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use super::bench::{Bench, Benches, Place};
-use super::ledger::Ledger;
+use super::clerk::Clerk;
+use super::desk::{Desk, Desks, Place};
 use super::work::save;
 use super::{PRD_LIMIT, Result};
 use crate::config::read_text;
@@ -14,42 +14,47 @@ use crate::store::{LogReader, MissionDir};
 /// An agent names its conversation before it does anything else.
 const OPENING_BYTES: u64 = 64 << 10;
 
-pub fn recover(ledger: &mut Ledger, pool: &Pool, benches: &mut Benches) -> Result<()> {
-    restore_branch(ledger)?;
+pub fn recover(clerk: &mut Clerk, pool: &Pool, desks: &mut Desks) -> Result<()> {
+    restore_branch(clerk)?;
     for slot in pool.unsaved()? {
-        salvage(ledger, slot, benches)?;
+        salvage(clerk, slot, desks)?;
     }
-    for task in ledger.mission.running.clone() {
-        ledger.feed(Input::Ended(task, Finish::Interrupted(Interruption::Stopped).into()))?;
+    for task in clerk.mission.running.clone() {
+        clerk.feed(Input::Ended(task, Finish::Interrupted(Interruption::Stopped).into()))?;
     }
     Ok(())
 }
 
 /// Says so if the PRD's file no longer matches the copy that the mission works from.
-pub fn compare_prd(ledger: &mut Ledger, copy: &str) -> Result<()> {
-    let origin = &ledger.mission.origin;
+pub fn compare_prd(clerk: &mut Clerk, copy: &str) -> Result<()> {
+    let origin = &clerk.mission.origin;
     let path = Path::new(&origin.source);
-    if origin.from_tracker || ledger.mission.tasks.is_empty() || read_text(path, PRD_LIMIT).is_ok_and(|now| now == copy) {
+    if origin.from_tracker || clerk.mission.tasks.is_empty() || read_text(path, PRD_LIMIT).is_ok_and(|now| now == copy)
+    {
         return Ok(());
     }
     let how = if path.exists() { "has changed, and differs from" } else { "is gone, so it differs from" };
-    ledger.notice(format!("{} {how} the copy taken at the start. The mission works from that copy.", origin.source))
+    clerk.notice(format!("{} {how} the copy taken at the start. The mission works from that copy.", origin.source))
 }
 
-fn restore_branch(ledger: &mut Ledger) -> Result<()> {
-    let (repo, mission) = (&ledger.session.repo, &ledger.mission);
+fn restore_branch(clerk: &mut Clerk) -> Result<()> {
+    let (repo, mission) = (&clerk.session.repo, &clerk.mission);
     let branch = &mission.origin.branch;
     if repo.branch_tip(branch)?.is_some() {
         return Ok(());
     }
     repo.create_branch(branch, &mission.tip)?;
-    if mission.tasks.is_empty() { Ok(()) } else { ledger.notice(format!("The branch {branch} was missing, and is back.")) }
+    if mission.tasks.is_empty() {
+        Ok(())
+    } else {
+        clerk.notice(format!("The branch {branch} was missing, and is back."))
+    }
 }
 
 /// Checkpoints what a maker had done when the engine died.
-fn salvage(ledger: &mut Ledger, slot: Slot, benches: &mut Benches) -> Result<()> {
+fn salvage(clerk: &mut Clerk, slot: Slot, desks: &mut Desks) -> Result<()> {
     let Some(unsaved) = slot.unsaved() else { return Ok(()) };
-    let mission = &ledger.mission;
+    let mission = &clerk.mission;
     let lane = Lane::Item(unsaved.item.as_str().into());
     let running = mission.track(&lane).into_iter().flat_map(|track| &track.running).map(|id| mission.task(*id));
     let maker = running.filter(|task| task.step.role().is_some_and(Role::edits)).map(|task| task.id).next();
@@ -65,25 +70,25 @@ fn salvage(ledger: &mut Ledger, slot: Slot, benches: &mut Benches) -> Result<()>
     let is_saved = saved.is_ok();
     match (maker, saved) {
         (Some(task), Ok(work)) => {
-            let conversation = opened_conversation(&ledger.session.dir, task, slot.number());
+            let conversation = opened_conversation(&clerk.session.dir, task, slot.number());
             let stopped = Finish::Interrupted(Interruption::Stopped);
-            ledger.feed(Input::Ended(task, Outcome { work, conversation, ..stopped.into() }))?;
+            clerk.feed(Input::Ended(task, Outcome { work, conversation, ..stopped.into() }))?;
         }
         (Some(task), Err(error)) => {
             let failure = Failure::new(format!("its work could not be saved: {error}"), "");
-            ledger.feed(Input::Ended(task, Finish::Stuck(failure).into()))?;
+            clerk.feed(Input::Ended(task, Finish::Stuck(failure).into()))?;
         }
         (None, Ok(_)) => {
             let reference = mission.checkpoint_ref(&unsaved.item.as_str().into());
-            ledger.notice(format!("Unsaved work on {} is now kept at {reference}.", unsaved.item))?;
+            clerk.notice(format!("Unsaved work on {} is now kept at {reference}.", unsaved.item))?;
         }
         (None, Err(error)) => tracing::warn!(%error, item = unsaved.item, "work is still unsaved"),
     }
-    ledger.sync()?;
+    clerk.sync()?;
     if is_saved {
         slot.mark_saved()?;
     }
-    benches.put(Place { lane, beside: false }, Bench::at(slot));
+    desks.put(Place { lane, beside: false }, Desk::at(slot));
     Ok(())
 }
 

@@ -64,5 +64,5 @@ async fn converse(mut stream: UnixStream, calls: mpsc::UnboundedSender<Call>) ->
 fn is_a_person(stream: &UnixStream) -> bool {
     let Ok(peer) = stream.peer_cred() else { return false };
     let same_user = [rustix::process::geteuid().as_raw(), 0].contains(&peer.uid());
-    same_user && peer.pid().is_some_and(|pid| process::is_outside_keepers(pid as u32))
+    same_user && peer.pid().is_some_and(|pid| !process::under_keeper(pid.cast_unsigned()))
 }

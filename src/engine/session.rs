@@ -8,7 +8,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::ledger::{Ledger, stored_settings};
+use super::clerk::{Clerk, stored_settings};
 use super::wire::{self, Reply, Request};
 use super::{DETACHED_COMMAND, Error, Options, Result};
 use crate::config::Settings;
@@ -86,9 +86,9 @@ impl Session {
                 drop(guard);
                 return Ok(self.ask(&request)?.map(drop));
             };
-            let mut ledger = Ledger::open(self, lock)?;
-            let obeyed = ledger.obey(command.clone());
-            ledger.sync().and(obeyed).map(Some)
+            let mut clerk = Clerk::open(self, lock)?;
+            let obeyed = clerk.obey(command.clone());
+            clerk.sync().and(obeyed).map(Some)
         })
     }
 
@@ -186,5 +186,5 @@ fn persist<T>(mut attempt: impl FnMut() -> Result<Option<T>>) -> Result<T> {
 }
 
 pub(super) fn refuse_agents() -> Result<()> {
-    if process::is_outside_keepers(std::process::id()) { Ok(()) } else { Err(Error::refused(wire::AGENTS_CANNOT_DECIDE)) }
+    if process::under_keeper(std::process::id()) { Err(Error::refused(wire::AGENTS_CANNOT_DECIDE)) } else { Ok(()) }
 }

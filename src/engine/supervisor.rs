@@ -9,11 +9,11 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinSet;
 use tokio::time::Instant;
 
-use super::bench::{Bench, Benches, Place, pool};
-use super::ledger::Ledger;
+use super::clerk::Clerk;
+use super::desk::{Desk, Desks, Place, pool};
 use super::server::{self, Call};
 use super::wire::{self, Reply, Request};
-use super::work::{Context, Done, Job};
+use super::work::{Context, Done, Errand};
 use super::{Error, Options, Result, Session, materials, recovery, session};
 use crate::config::Settings;
 use crate::mission::{Commit, Entry, Input, Kind, Lane, Mission, ProposedChecks, Task, TaskId, Timestamp};
@@ -57,7 +57,7 @@ enum News {
 }
 
 struct Supervisor<'a> {
-    ledger: Ledger,
+    clerk: Clerk,
     mode: Mode,
     progress: &'a mut dyn Progress,
     /// How much of the feed has been reported.
@@ -65,11 +65,11 @@ struct Supervisor<'a> {
     context: Arc<Context>,
     /// What `context` was made from.
     context_of: (Arc<Settings>, Option<ProposedChecks>, Commit),
-    benches: Benches,
+    desks: Desks,
     threads: JoinSet<News>,
     cancels: HashMap<TaskId, Cancel>,
     /// What has to wait until the journal is synced.
-    returned: Vec<(Place, Bench, bool)>,
+    returned: Vec<(Place, Desk, bool)>,
     replies: Vec<(oneshot::Sender<Reply>, Reply)>,
     clients: usize,
     linger_until: Option<Instant>,
@@ -83,14 +83,14 @@ pub fn run(session: &Session, options: &Options, mode: Mode, progress: &mut dyn 
         let id = session.dir.id();
         Error::Refused(format!("the mission {id} is already running; `rivals` shows it, and `rivals stop` stops it"))
     })?;
-    let ledger = Ledger::open(session, lock)?;
-    if ledger.mission.is_over() && ledger.mission.running.is_empty() {
-        return Ok((ending(&ledger.mission), ledger.mission));
+    let clerk = Clerk::open(session, lock)?;
+    if clerk.mission.is_over() && clerk.mission.running.is_empty() {
+        return Ok((ending(&clerk.mission), clerk.mission));
     }
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     runtime.map_err(|error| Error::Io("start the engine", error))?.block_on(async {
         let mut signals = stop_signals().map_err(|error| Error::Io("listen for signals", error))?;
-        let mut supervisor = Supervisor::resume(ledger, options, mode, progress)?;
+        let mut supervisor = Supervisor::resume(clerk, options, mode, progress)?;
         let mut calls = server::serve(&session.dir).map_err(|error| Error::Io("open the engine's socket", error))?;
         let ended = supervisor.serve(&mut calls, &mut signals).await;
         // After a failure, the tasks' slots stay marked, and the next engine saves what is in them.
@@ -99,7 +99,7 @@ pub fn run(session: &Session, options: &Options, mode: Mode, progress: &mut dyn 
         wire::remove_socket(&session.dir);
         // Lets the last replies out.
         tokio::task::yield_now().await;
-        ended.map(|ending| (ending, supervisor.ledger.mission))
+        ended.map(|ending| (ending, supervisor.clerk.mission))
     })
 }
 
@@ -123,37 +123,37 @@ fn stop_signals() -> std::io::Result<mpsc::UnboundedReceiver<()>> {
 }
 
 impl<'a> Supervisor<'a> {
-    fn resume(mut ledger: Ledger, options: &Options, mode: Mode, progress: &'a mut dyn Progress) -> Result<Self> {
-        let is_new = ledger.mission.tasks.is_empty();
-        let reported = if is_new { 0 } else { ledger.mission.feed.len() };
-        ledger.take_options(options)?;
-        if mode == Mode::Foreground && ledger.mission.paused && !ledger.mission.is_over() {
-            ledger.obey(mission::Command::Pause(false))?;
+    fn resume(mut clerk: Clerk, options: &Options, mode: Mode, progress: &'a mut dyn Progress) -> Result<Self> {
+        let is_new = clerk.mission.tasks.is_empty();
+        let reported = if is_new { 0 } else { clerk.mission.feed.len() };
+        clerk.take_options(options)?;
+        if mode == Mode::Foreground && clerk.mission.paused && !clerk.mission.is_over() {
+            clerk.obey(mission::Command::Pause(false))?;
         }
-        let prd: Arc<str> = ledger.session.dir.read_prd()?.into();
-        recovery::compare_prd(&mut ledger, &prd)?;
-        let shared = Arc::new(checks::Shared::new(ledger.session.dir.path()));
-        let context = context(&ledger, prd, shared)?;
-        let mut benches = Benches::default();
-        recovery::recover(&mut ledger, &context.pool, &mut benches)?;
-        tracing::info!(mission = ledger.mission.id(), tasks = ledger.mission.tasks.len(), "engine started");
+        let prd: Arc<str> = clerk.session.dir.read_prd()?.into();
+        recovery::compare_prd(&mut clerk, &prd)?;
+        let shared = Arc::new(checks::Ledger::new(clerk.session.dir.path().join("checks")));
+        let context = context(&clerk, prd, shared)?;
+        let mut desks = Desks::default();
+        recovery::recover(&mut clerk, &context.pool, &mut desks)?;
+        tracing::info!(mission = clerk.mission.id(), tasks = clerk.mission.tasks.len(), "engine started");
 
         let mut threads = JoinSet::new();
         if is_new {
-            let (repo, source) = (ledger.session.repo.clone(), ledger.mission.origin.source.clone());
+            let (repo, source) = (clerk.session.repo.clone(), clerk.mission.origin.source.clone());
             threads.spawn_blocking(move || {
                 let dirty = repo.has_uncommitted_changes(&[source.as_ref()]).unwrap_or(false);
                 News::Notice(dirty.then(|| "Your uncommitted changes are left out of the mission.".into()))
             });
         }
         Ok(Self {
-            context_of: context_key(&ledger),
-            ledger,
+            context_of: context_key(&clerk),
+            clerk,
             mode,
             progress,
             reported,
             context,
-            benches,
+            desks,
             threads,
             cancels: HashMap::new(),
             returned: Vec::new(),
@@ -173,7 +173,7 @@ impl<'a> Supervisor<'a> {
         loop {
             let now = Timestamp::now();
             self.step(now)?;
-            let mission = &self.ledger.mission;
+            let mission = &self.clerk.mission;
             let wait = mission.wake_at(now).map(|at| at.duration_since(now).unsigned_abs().min(LONGEST_NAP));
             self.linger_until = self.linger_until.filter(|until| *until > Instant::now());
             let watched = self.mode == Mode::Detached && (self.clients > 0 || self.linger_until.is_some());
@@ -207,39 +207,39 @@ impl<'a> Supervisor<'a> {
     fn step(&mut self, now: Timestamp) -> Result<()> {
         let mut started = Vec::new();
         if !self.stopping {
-            self.ledger.look_at_branch()?;
-            self.ledger.take_base_afresh_if_due()?;
-            started = self.ledger.advance(now);
+            self.clerk.look_at_branch()?;
+            self.clerk.take_base_afresh_if_due()?;
+            started = self.clerk.advance(now);
         }
-        self.ledger.sync()?;
+        self.clerk.sync()?;
 
-        for (place, bench, saved) in self.returned.drain(..) {
+        for (place, desk, saved) in self.returned.drain(..) {
             if saved {
-                bench.slot.mark_saved()?;
+                desk.slot.mark_saved()?;
             }
-            self.benches.put(place, bench);
+            self.desks.put(place, desk);
         }
-        for (place, bench) in self.benches.vacate(&self.ledger.mission) {
+        for (place, desk) in self.desks.vacate(&self.clerk.mission) {
             // A pooled slot is free at once, for the tasks below. A fresh one has files to delete.
             if place.lane == Lane::Review {
-                self.threads.spawn_blocking(move || (drop(bench), News::Notice(None)).1);
+                self.threads.spawn_blocking(move || (drop(desk), News::Notice(None)).1);
             }
         }
         for (id, cancel) in &self.cancels {
-            if self.stopping || self.ledger.mission.task(*id).superseded {
+            if self.stopping || self.clerk.mission.task(*id).superseded {
                 cancel.cancel();
             }
         }
-        if !started.is_empty() && self.context_of != context_key(&self.ledger) {
-            self.context = context(&self.ledger, Arc::clone(&self.context.prd), Arc::clone(&self.context.checks))?;
-            self.context_of = context_key(&self.ledger);
+        if !started.is_empty() && self.context_of != context_key(&self.clerk) {
+            self.context = context(&self.clerk, Arc::clone(&self.context.prd), Arc::clone(&self.context.checks))?;
+            self.context_of = context_key(&self.clerk);
         }
-        let mission = &self.ledger.mission;
+        let mission = &self.clerk.mission;
         for task in started.iter().map(|id| mission.task(*id)) {
-            let (place, claim) = self.benches.claim_for(mission, task);
-            let job = Job::new(&self.context, mission, task);
-            self.cancels.insert(task.id, job.cancel.clone());
-            self.threads.spawn_blocking(move || News::Done(Box::new(job.run(place, claim))));
+            let (place, claim) = self.desks.claim_for(mission, task);
+            let errand = Errand::new(&self.context, mission, task);
+            self.cancels.insert(task.id, errand.cancel.clone());
+            self.threads.spawn_blocking(move || News::Done(Box::new(errand.run(place, claim))));
         }
 
         for (client, reply) in self.replies.drain(..) {
@@ -252,16 +252,16 @@ impl<'a> Supervisor<'a> {
     }
 
     fn hear(&mut self, news: News) -> Result<()> {
-        let Done { task, outcome, place, bench, saved } = match news {
-            News::Notice(text) => return text.map_or(Ok(()), |text| self.ledger.notice(text)),
+        let Done { task, outcome, place, desk, saved } = match news {
+            News::Notice(text) => return text.map_or(Ok(()), |text| self.clerk.notice(text)),
             News::Done(done) => *done,
         };
         self.cancels.remove(&task);
-        tracing::info!(mission = self.ledger.mission.id(), %task, "task ended");
-        self.ledger.feed(Input::Ended(task, outcome))?;
-        if let Some(bench) = bench {
-            bench.slot.take_warnings().into_iter().try_for_each(|warning| self.ledger.notice(warning))?;
-            self.returned.push((place, bench, saved));
+        tracing::info!(mission = self.clerk.mission.id(), %task, "task ended");
+        self.clerk.feed(Input::Ended(task, outcome))?;
+        if let Some(desk) = desk {
+            desk.slot.take_warnings().into_iter().try_for_each(|warning| self.clerk.notice(warning))?;
+            self.returned.push((place, desk, saved));
         }
         Ok(())
     }
@@ -272,17 +272,18 @@ impl<'a> Supervisor<'a> {
             return;
         };
         let reply = match request {
-            Request::Command(command) => self.ledger.obey(command).into(),
+            Request::Command(command) => self.clerk.obey(command).into(),
             Request::Stop => {
                 self.stopping = true;
                 Reply::Done
             }
             Request::Attach(_) if self.stopping => Reply::Leaving,
             Request::Attach(options) => {
-                let yes = options.yes || self.ledger.mission.rules.yes;
+                let yes = options.yes || self.clerk.mission.rules.yes;
                 // Only watching changes nothing, so a half-edited config does not keep a screen out.
-                let asks_for_a_change = yes != self.ledger.mission.rules.yes || options.overrides != Default::default();
-                let taken = if asks_for_a_change { self.ledger.take_options(&Options { yes, ..options }) } else { Ok(()) };
+                let asks_for_a_change = yes != self.clerk.mission.rules.yes || options.overrides != Default::default();
+                let taken =
+                    if asks_for_a_change { self.clerk.take_options(&Options { yes, ..options }) } else { Ok(()) };
                 self.clients += usize::from(taken.is_ok());
                 self.linger_until = None;
                 taken.into()
@@ -292,18 +293,18 @@ impl<'a> Supervisor<'a> {
     }
 }
 
-fn context_key(ledger: &Ledger) -> (Arc<Settings>, Option<ProposedChecks>, Commit) {
-    let proposed = ledger.mission.plan.as_ref().and_then(|plan| plan.checks.clone());
-    (Arc::clone(&ledger.settings), proposed, ledger.mission.base.clone())
+fn context_key(clerk: &Clerk) -> (Arc<Settings>, Option<ProposedChecks>, Commit) {
+    let proposed = clerk.mission.plan.as_ref().and_then(|plan| plan.checks.clone());
+    (Arc::clone(&clerk.settings), proposed, clerk.mission.base.clone())
 }
 
-fn context(ledger: &Ledger, prd: Arc<str>, checks: Arc<checks::Shared>) -> Result<Arc<Context>> {
-    let (settings, proposed, base) = context_key(ledger);
+fn context(clerk: &Clerk, prd: Arc<str>, checks: Arc<checks::Ledger>) -> Result<Arc<Context>> {
+    let (settings, proposed, base) = context_key(clerk);
     Ok(Arc::new(Context {
-        session: ledger.session.clone(),
-        pool: pool(&ledger.session, &settings)?,
+        session: clerk.session.clone(),
+        pool: pool(&clerk.session, &settings)?,
         settings: Arc::new(settings.with_proposal(proposed.as_ref())),
-        instructions: materials::instructions(&ledger.session.repo, &base),
+        instructions: materials::instructions(&clerk.session.repo, &base),
         prd,
         checks,
     }))

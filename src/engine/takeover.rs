@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::bench::pool;
+use super::desk::pool;
 use super::{Error, Result, Session};
 use crate::checks;
 use crate::mission::{Command, Commit, DecisionId, Item, Mission};
@@ -23,7 +23,7 @@ impl Session {
         let slot = slot.ok_or_else(|| Error::Refused(format!("{} has not been taken over", item.id())))?;
         let message = format!("{}: taken over", item.id());
         let work = self.repo.checkpoint(&mission.checkpoint_ref(item.id()), from, &slot.snapshot()?, &message)?;
-        let lock = checks::lock_after_take_over(&self.repo, item, from, &work)?;
+        let lock = checks::lock_for_take_over(&self.repo, item, &work)?;
         self.send(Command::HandBack { decision, work: work.into(), lock })?;
         slot.discard();
         Ok(())

@@ -4,14 +4,14 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use super::Session;
-use super::bench::{Bench, Claim, Place};
+use super::desk::{Claim, Desk, Place};
 use super::materials::run_agent;
 use crate::agent::Brief;
 use crate::checks::{self, Order};
 use crate::config::Settings;
 use crate::git::{self, Pool, Slot};
 use crate::mission::{Commit, Failure, Finish, Interruption, ItemId, Mission, Outcome, Role, Task, TaskId};
-use crate::process::Cancel;
+use crate::process::{Cancel, Site};
 use crate::store::{self, LogWriter};
 
 /// What the tasks of a mission share, for as long as its settings and its base stay the same.
@@ -21,11 +21,11 @@ pub struct Context {
     pub pool: Pool,
     pub prd: Arc<str>,
     pub instructions: String,
-    pub checks: Arc<checks::Shared>,
+    pub checks: Arc<checks::Ledger>,
 }
 
 /// A task with all that it needs of the mission, which moves on while it runs.
-pub struct Job {
+pub struct Errand {
     pub context: Arc<Context>,
     pub task: TaskId,
     pub item: Option<ItemId>,
@@ -33,19 +33,16 @@ pub struct Job {
     pub backend: Option<String>,
     pub budget_left_usd: f64,
     pub cancel: Cancel,
-    duty: Duty,
-}
-
-enum Duty {
-    Agent(Box<Brief>),
-    Check(Box<Order>),
+    order: Order,
+    /// For an agent's run.
+    brief: Option<Brief>,
 }
 
 pub struct Done {
     pub task: TaskId,
     pub outcome: Outcome,
     pub place: Place,
-    pub bench: Option<Bench>,
+    pub desk: Option<Desk>,
     /// The slot's mark can be cleared, once the outcome is in the journal.
     pub saved: bool,
 }
@@ -68,12 +65,8 @@ impl From<store::Error> for Stop {
     }
 }
 
-impl Job {
+impl Errand {
     pub fn new(context: &Arc<Context>, mission: &Mission, task: &Task) -> Self {
-        let duty = match task.step.role() {
-            Some(_) => Duty::Agent(Box::new(Brief::of(mission, task))),
-            None => Duty::Check(Box::new(Order::of(mission, task))),
-        };
         Self {
             context: Arc::clone(context),
             task: task.id,
@@ -82,48 +75,58 @@ impl Job {
             backend: task.backend.clone(),
             budget_left_usd: mission.budget_usd() - mission.cost_usd.unwrap_or(0.0),
             cancel: Cancel::new(),
-            duty,
+            order: Order::of(mission, task),
+            brief: task.step.role().map(|_| Brief::of(mission, task)),
         }
     }
 
     pub fn run(self, place: Place, claim: Claim) -> Done {
-        let (mut bench, mut saved) = (None, false);
-        let attempt = AssertUnwindSafe(|| self.work(bench.insert(claim.take(&self.context.pool)?), &mut saved));
+        let (mut desk, mut saved) = (None, false);
+        let attempt = AssertUnwindSafe(|| self.work(desk.insert(claim.take(&self.context.pool)?), &mut saved));
         let bug = || Stop(Finish::Stuck(Failure::new("rivals met a bug of its own; its log has the details", "")));
         let outcome = catch_unwind(attempt).unwrap_or_else(|_| Err(bug())).unwrap_or_else(|Stop(finish)| finish.into());
-        Done { task: self.task, outcome, place, bench, saved }
+        Done { task: self.task, outcome, place, desk, saved }
     }
 
-    fn work(&self, bench: &mut Bench, saved: &mut bool) -> Result<Outcome, Stop> {
+    fn work(&self, desk: &Desk, saved: &mut bool) -> Result<Outcome, Stop> {
         let context = &*self.context;
         let mut log = LogWriter::create(&context.session.dir.log(self.task))?;
-        let maker = self.item.as_ref().filter(|_| matches!(&self.duty, Duty::Agent(brief) if brief.role.edits()));
+        let maker = self.item.as_ref().filter(|_| self.brief.as_ref().is_some_and(|brief| brief.role.edits()));
 
         // Work that could not be saved last time is still in the slot, and this run carries on from it.
-        let rescued = save(&bench.slot, "saved late")?;
-        bench.slot.mark_saved()?;
+        let rescued = save(&desk.slot, "saved late")?;
+        desk.slot.mark_saved()?;
         let rescued = rescued.filter(|_| maker.is_some());
-        bench.slot.checkout(rescued.as_ref().unwrap_or(&self.from), &self.cancel)?;
+        desk.slot.checkout(rescued.as_ref().unwrap_or(&self.from), &self.cancel)?;
 
-        let site = bench.site(&context.settings);
-        let brief = match &self.duty {
-            Duty::Check(order) => return Ok(CHECKS_RUN),
-            Duty::Agent(brief) => brief,
-        };
+        let site = desk.site(&context.settings);
+        let Some(brief) = &self.brief else { return Ok(checks::run(&self.order, self.bench(desk, &site, &mut log))) };
         if !matches!(brief.role, Role::Face | Role::Sosa) {
-            CHECKS_PREPARE
+            checks::prepare(&self.order, self.bench(desk, &site, &mut log)).map_err(Stop)?;
         }
         if let Some(item) = maker {
-            bench.slot.mark_unsaved(item)?;
+            desk.slot.mark_unsaved(item)?;
         }
-        let mut outcome = run_agent(self, brief, bench, &site, &mut log).unwrap_or_else(|Stop(finish)| finish.into());
+        let mut outcome = run_agent(self, brief, desk, &site, &mut log).unwrap_or_else(|Stop(finish)| finish.into());
         if maker.is_some() {
-            match save(&bench.slot, brief.role.name()) {
+            match save(&desk.slot, brief.role.name()) {
                 Ok(work) => (outcome.work, *saved) = (work.or(rescued), true),
-                Err(error) => outcome.finish = Finish::Stuck(Failure::new(format!("the work could not be saved: {error}"), "")),
+                Err(error) => {
+                    outcome.finish = Finish::Stuck(Failure::new(format!("the work could not be saved: {error}"), ""))
+                }
             }
         }
+        if let Finish::Planned(plan) = &outcome.finish
+            && let Err(refusal) = checks::check_subjects(&self.order, plan, self.bench(desk, &site, &mut log))
+        {
+            outcome.finish = refusal;
+        }
         Ok(outcome)
+    }
+
+    fn bench<'a>(&'a self, desk: &'a Desk, site: &'a Site, sink: &'a mut LogWriter) -> checks::Bench<'a> {
+        let Context { settings, checks, .. } = &*self.context;
+        checks::Bench { settings, slot: &desk.slot, site, cancel: &self.cancel, sink, ledger: checks }
     }
 }
 

@@ -145,8 +145,10 @@ impl Mission {
             }
             Event::Merged { item, commit } => {
                 self.tip = commit.clone();
+                // Rework that changed nothing lands nothing, and reports the tip as it was.
+                let is_new = !self.items.values().any(|item| item.commits.contains(&commit));
                 let item = self.item_mut(&item)?;
-                if !item.commits.contains(&commit) {
+                if is_new || item.commits.is_empty() {
                     item.commits.push(commit);
                 }
                 item.leave(Progress::Merged);

@@ -36,7 +36,7 @@ pub use platform::sandbox_support;
 pub use sandbox::Sandbox;
 pub use site::{Site, SiteSpec};
 pub use system::{SleepWatch, free_port, ignores_hang_up, spawn_detached};
-pub use table::{descends_from, reap, under_keeper};
+pub use table::{reap, under_keeper};
 pub use tree::{Event, Line, Stream, Tree};
 
 #[derive(Debug, thiserror::Error)]

@@ -25,15 +25,13 @@ pub fn reap(marker: &str) -> usize {
     end_all(|| marked(MARKER_VARIABLE, marker.as_ref()))
 }
 
-/// Whether `ancestor` started `pid`, directly or not. Keepers adopt orphans, so a daemon cannot slip out of this.
-pub fn descends_from(pid: u32, ancestor: u32) -> bool {
+/// Whether an agent, a check or a hook of any mission started `pid`, directly or not. Keepers adopt orphans, so a
+/// daemon cannot slip out of this.
+pub fn under_keeper(pid: u32) -> bool {
     let pid = i32::try_from(pid).ok().and_then(Pid::from_raw);
-    pid.into_iter().flat_map(ancestors).any(|above| above.as_raw_pid().cast_unsigned() == ancestor)
-}
-
-/// Whether an agent, a check or a hook of any mission started this process.
-pub fn under_keeper() -> bool {
-    ancestors(getpid()).any(|pid| strings(&platform::arguments(pid)).nth(1) == Some(KEEPER_ARGUMENT.as_bytes()))
+    pid.into_iter()
+        .flat_map(ancestors)
+        .any(|pid| strings(&platform::arguments(pid)).nth(1) == Some(KEEPER_ARGUMENT.as_bytes()))
 }
 
 fn ancestors(pid: Pid) -> impl Iterator<Item = Pid> {

@@ -3,3 +3,4 @@
 mod git;
 mod process;
 mod sandbox;
+mod support;

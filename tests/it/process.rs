@@ -157,8 +157,8 @@ fn a_stop_kills_what_ignores_signals() {
 fn dropping_a_tree_ends_it() {
     let mut tree = sh(&format!("{DAEMON}; sleep 300"));
     let daemon = line(&mut tree);
-    assert!(process::descends_from(daemon.parse().unwrap(), std::process::id()) || cfg!(target_os = "macos"));
-    assert!(!process::descends_from(std::process::id(), daemon.parse().unwrap()));
+    assert!(process::under_keeper(daemon.parse().unwrap()) || cfg!(target_os = "macos"));
+    assert!(!process::under_keeper(std::process::id()));
     drop(tree);
     assert!(!alive(&daemon));
 }

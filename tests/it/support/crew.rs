@@ -88,7 +88,10 @@ impl Crew {
     /// The runs of `lynch`, of `lynch.W1`, of `.W1`, or with `""` of everyone, in the order they started.
     pub fn runs(&self, who: &str) -> Vec<Run> {
         let run = |name: String| {
-            let read = |file| String::from_utf8_lossy(&fs::read(self.folder.join("runs").join(&name).join(file)).unwrap()).into_owned();
+            let read = |file| {
+                String::from_utf8_lossy(&fs::read(self.folder.join("runs").join(&name).join(file)).unwrap())
+                    .into_owned()
+            };
             let mut words = name.split('.').map(str::to_owned);
             Run {
                 role: words.next().unwrap(),
@@ -96,7 +99,11 @@ impl Crew {
                 prompt: read("prompt"),
                 cwd: read("cwd").trim_end().into(),
                 pid: read("pid").trim().parse().unwrap(),
-                env: read("env").lines().filter_map(|line| line.split_once('=')).map(|(k, v)| (k.into(), v.into())).collect(),
+                env: read("env")
+                    .lines()
+                    .filter_map(|line| line.split_once('='))
+                    .map(|(k, v)| (k.into(), v.into()))
+                    .collect(),
             }
         };
         self.names(who).into_iter().map(run).collect()
@@ -109,7 +116,8 @@ impl Crew {
     }
 
     fn names(&self, who: &str) -> Vec<String> {
-        let matches = |name: &&str| who.split('.').zip(name.split('.')).all(|(want, has)| want.is_empty() || want == has);
+        let matches =
+            |name: &&str| who.split('.').zip(name.split('.')).all(|(want, has)| want.is_empty() || want == has);
         let order = fs::read_to_string(self.folder.join("order")).unwrap_or_default();
         order.lines().filter(matches).map(str::to_owned).collect()
     }

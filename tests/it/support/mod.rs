@@ -70,7 +70,9 @@ impl Project {
     /// The user's config makes the scripted crew the backend, so that no test can start a real agent by default.
     pub fn configure_user(&self, more: &str) {
         let (crew, agent) = (&self.crew.folder, self.crew.folder.join("agent.sh"));
-        let base = format!("backend = 'scripted'\nbackends.scripted.command = ['sh', {agent:?}]\nsandbox.writable = [{crew:?}]");
+        let base = format!(
+            "backend = 'scripted'\nbackends.scripted.command = ['sh', {agent:?}]\nsandbox.writable = [{crew:?}]"
+        );
         put(&self.home.join(".config/rivals/config.toml"), format!("{base}\n{more}\n"));
     }
 
@@ -104,7 +106,14 @@ impl Project {
     #[track_caller]
     pub fn rivals(&self, arguments: &[&str], exit: i32) -> Ran {
         let ran = finish(&mut self.command(RIVALS, arguments));
-        assert_eq!(ran.code, Some(exit), "rivals {arguments:?}\nagents: {}\n{}{}", self.crew.order(""), ran.stdout, ran.stderr);
+        assert_eq!(
+            ran.code,
+            Some(exit),
+            "rivals {arguments:?}\nagents: {}\n{}{}",
+            self.crew.order(""),
+            ran.stdout,
+            ran.stderr
+        );
         ran
     }
 

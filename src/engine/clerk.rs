@@ -2,27 +2,26 @@
 
 use std::sync::Arc;
 
-use super::launch::detect_at;
 use super::{Error, Options, Result, Session};
 use crate::config::{self, Overrides, Settings};
 use crate::mission::{Action, Command, Event, Input, Mission, TaskId, Timestamp};
 use crate::store::{Journal, Lock};
-use crate::{agent, process};
+use crate::{agent, checks, process};
 
-pub struct Ledger {
+pub struct Clerk {
     pub session: Session,
     pub mission: Mission,
     pub settings: Arc<Settings>,
     journal: Journal,
 }
 
-impl Ledger {
+impl Clerk {
     pub fn open(session: &Session, lock: Lock) -> Result<Self> {
         let (journal, mission) = Journal::open(&session.dir, lock)?;
         Ok(Self { session: session.clone(), settings: Arc::new(stored_settings(&mission)?), mission, journal })
     }
 
-    /// Nothing may act on the input until [`Ledger::sync`] has succeeded.
+    /// Nothing may act on the input until [`Clerk::sync`] has succeeded.
     pub fn feed(&mut self, input: Input) -> Result<()> {
         let record = self.mission.handle(input, Timestamp::now())?;
         self.journal.push(&record);
@@ -84,7 +83,7 @@ impl Ledger {
         if let Err(error) = repo.advance(&mission.origin.branch, &mission.tip, &base) {
             return self.notice(format!("The base could not be taken afresh: {error}"));
         }
-        let settings = self.settings.with_detected(&detect_at(repo, &base));
+        let settings = self.settings.with_detected(&checks::detect(repo, &base));
         self.feed(Input::Rebased(base.into()))?;
         self.put_in_force(settings, self.mission.rules.yes)
     }

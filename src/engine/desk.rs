@@ -10,7 +10,7 @@ use crate::mission::{Lane, Mission, Role, Step, Task};
 use crate::process::{self, Site};
 
 /// A slot, and the port that goes with it.
-pub struct Bench {
+pub struct Desk {
     pub slot: Slot,
     pub port: u16,
 }
@@ -22,23 +22,27 @@ pub struct Place {
     pub beside: bool,
 }
 
-/// Where a task's bench comes from. Claiming one can mean deleting files, so the task's thread does it.
+/// Where a task's desk comes from. Claiming one can mean deleting files, so the task's thread does it.
 pub enum Claim {
-    Held(Bench),
-    Pooled { prefer: Option<u32> },
+    Held(Desk),
+    Pooled {
+        prefer: Option<u32>,
+    },
     /// The final checks must not find anything that earlier work left behind.
-    Fresh { stale: Option<Bench> },
+    Fresh {
+        stale: Option<Desk>,
+    },
 }
 
-/// The benches that are held between tasks.
+/// The desks that are held between tasks.
 #[derive(Default)]
-pub struct Benches(HashMap<Place, Bench>);
+pub struct Desks(HashMap<Place, Desk>);
 
 pub fn pool(session: &Session, settings: &Settings) -> Result<Pool> {
     Ok(Pool::new(&session.repo, &state_folder()?, session.dir.id(), &settings.worktree.copy)?)
 }
 
-impl Bench {
+impl Desk {
     pub fn at(slot: Slot) -> Self {
         // Without a loopback there is no port to be had, and nothing could listen on one either.
         Self { slot, port: process::free_port().unwrap_or_default() }
@@ -58,41 +62,41 @@ impl Bench {
 }
 
 impl Claim {
-    pub fn take(self, pool: &Pool) -> git::Result<Bench> {
+    pub fn take(self, pool: &Pool) -> git::Result<Desk> {
         match self {
-            Self::Held(bench) => Ok(bench),
-            Self::Pooled { prefer } => pool.claim(prefer).map(Bench::at),
+            Self::Held(desk) => Ok(desk),
+            Self::Pooled { prefer } => pool.claim(prefer).map(Desk::at),
             Self::Fresh { stale } => {
                 drop(stale);
-                pool.fresh().map(Bench::at)
+                pool.fresh().map(Desk::at)
             }
         }
     }
 }
 
-impl Benches {
+impl Desks {
     pub fn claim_for(&mut self, mission: &Mission, task: &Task) -> (Place, Claim) {
         let with_lynch = mission.track(&task.lane).is_some_and(|track| track.step == Some(Step::Agent(Role::Lynch)));
         let place = Place { lane: task.lane.clone(), beside: with_lynch && task.step == Step::Agent(Role::Amy) };
         let claim = match self.0.remove(&place) {
             stale if task.step == Step::FinalChecks => Claim::Fresh { stale },
-            Some(bench) => Claim::Held(bench),
+            Some(desk) => Claim::Held(desk),
             None if task.lane == Lane::Review => Claim::Fresh { stale: None },
             None => Claim::Pooled { prefer: mission.conversation(task).map(|(_, conversation)| conversation.slot) },
         };
         (place, claim)
     }
 
-    pub fn put(&mut self, place: Place, bench: Bench) {
-        self.0.insert(place, bench);
+    pub fn put(&mut self, place: Place, desk: Desk) {
+        self.0.insert(place, desk);
     }
 
-    /// Gives up the benches of lanes that have stopped work. One with unsaved work stays, for the retry.
-    pub fn vacate(&mut self, mission: &Mission) -> Vec<(Place, Bench)> {
+    /// Gives up the desks of lanes that have stopped work. One with unsaved work stays, for the retry.
+    pub fn vacate(&mut self, mission: &Mission) -> Vec<(Place, Desk)> {
         let at_work = |lane: &Lane| match (mission.item_in(lane), mission.track(lane)) {
             (Some(item), _) => item.seated,
             (None, track) => track.is_some_and(|track| track.step.is_some() && track.decision.is_none()),
         };
-        self.0.extract_if(|place, bench| !at_work(&place.lane) && bench.slot.unsaved().is_none()).collect()
+        self.0.extract_if(|place, desk| !at_work(&place.lane) && desk.slot.unsaved().is_none()).collect()
     }
 }
