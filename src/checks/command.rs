@@ -65,6 +65,15 @@ pub(super) struct Run {
     pub results: Results,
 }
 
+impl Run {
+    /// pytest, Jest and Vitest fail when they find no tests, which is no failing test.
+    pub fn found_no_tests(&self) -> bool {
+        let says = |words: &str| self.output.contains(words);
+        let none = (says("no tests ran") && !says("ERROR")) || says("No tests found") || says("No test files found");
+        self.ending == Ending::Failed && self.results.tests.is_empty() && none
+    }
+}
+
 impl Ending {
     fn of(status: ExitStatus) -> Self {
         match (status.code(), status.signal()) {

@@ -62,6 +62,7 @@ impl Job<'_> {
         }
         alarms.extend(self.added_credentials(&item.base, &tree)?);
         alarms.extend(self.unmet_requirements(item, &tree)?);
+        let tree = self.lock_dependencies(item, tree)?;
         let tree = self.format(item, tree, |path| item.locks_whole(path))?;
         alarms.extend(item.broken_blocks(self.repo, &tree)?);
 

@@ -51,10 +51,13 @@ impl Job<'_> {
         self.heed(alarms, report)
     }
 
-    fn prove_red(&mut self, item: &ItemOrder, tree: String) -> Checked<CheckReport> {
+    fn prove_red(&mut self, item: &ItemOrder, mut tree: String) -> Checked<CheckReport> {
         // Markers outside the tests are B.A.'s to remove, and nothing can be run until he has.
         let runnable = self.refuse_markers(item, &tree, |_| true).is_ok();
-        let tree = if runnable { self.format(item, tree, |_| false)? } else { tree };
+        if runnable {
+            tree = self.lock_dependencies(item, tree)?;
+            tree = self.format(item, tree, |_| false)?;
+        }
         let author =
             Author { repo: self.repo, spec: &item.spec, base: &item.base, from: &item.murdock_from, tree: &tree };
         let (files, mut tests) = (author.locked_files(&item.lock)?, author.tests_left(&item.lock)?);
@@ -116,7 +119,8 @@ impl Job<'_> {
         let new_tests: Vec<&String> = run.results.tests.keys().filter(|test| is_new(test)).collect();
         let changed_fails = self.failing(&run).any(|test| written.names(test));
         // With no new test to go by, what he changed is data, or a suite that has no per-test results.
-        let otherwise_fails = new_tests.is_empty() && !self.holds(&run) && !written.files.is_empty();
+        let otherwise_fails =
+            new_tests.is_empty() && !self.holds(&run) && !written.files.is_empty() && !run.found_no_tests();
         if fails_anew(self, &run) || changed_fails || otherwise_fails {
             return Ok(run);
         }
@@ -129,10 +133,11 @@ impl Job<'_> {
     }
 
     fn tests_to_lock(&self, item: &ItemOrder, run: &Run, base: &Results, written: &Written) -> Vec<String> {
+        // On rework B.A. may have added tests, and `focused` may use a runner that names the old ones otherwise.
+        let all_new_are_his = !item.rework && self.settings.checks.focused.is_none();
         let is_his = |test: &str, status: Status| match status {
             Status::Skipped | Status::Broken => false,
-            // On rework, a new test may be one that B.A. added.
-            _ if !base.tests.contains_key(test) => !item.rework || written.names(test),
+            _ if !base.tests.contains_key(test) => all_new_are_his || written.names(test),
             Status::Failed => written.names(test),
             Status::Passed => written.is_in_his_file(test),
         };

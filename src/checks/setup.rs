@@ -3,10 +3,13 @@
 use super::command::Kind;
 use super::job::{Checked, Halt, Job};
 use super::ledger::digest;
+use super::order::ItemOrder;
 use super::paths::{is_dependency_file, is_lock_file, text_of};
 use crate::git::{Hook, Status};
 
 const STAMP: &str = "setup";
+/// Set when the last `setup` wrote a lock file that nobody kept.
+const UNKEPT: &str = "setup-wrote-locks";
 const GREETED: &str = "post-checkout";
 
 impl Job<'_> {
@@ -53,10 +56,33 @@ impl Job<'_> {
         }
         // The next checkout removes whatever it made that git does not ignore, and then it has to run again.
         let left = self.repo.changes(tree, &self.slot.snapshot()?)?;
-        if left.iter().all(|change| change.status != Status::Added || is_lock_file(&text_of(&change.path))) {
+        let (locks, others): (Vec<_>, Vec<_>) = left.iter().partition(|change| is_lock_file(&text_of(&change.path)));
+        self.slot.set_stamp(UNKEPT, if locks.is_empty() { "" } else { "yes" })?;
+        if others.iter().all(|change| change.status != Status::Added) {
             self.slot.set_stamp(STAMP, &format!("{recipe} {}", self.repo.tree_of(tree)?))?;
         }
         Ok(())
+    }
+
+    /// If the item changes a manifest, gives `tree` with the lock files that `setup` makes of it.
+    pub fn lock_dependencies(&mut self, item: &ItemOrder, tree: String) -> Checked<String> {
+        if self.settings.checks.setup.is_none() || !self.changes_dependencies(item, &tree)? {
+            return Ok(tree);
+        }
+        if self.slot.stamp(UNKEPT).is_some_and(|unkept| !unkept.is_empty()) {
+            self.slot.set_stamp(STAMP, "")?;
+        }
+        self.set_up(&tree)?;
+        let tree = self.keep_generated(item, tree, false)?;
+        if let Some((recipe, _)) = self.slot.stamp(STAMP).unwrap_or_default().split_once(' ') {
+            self.slot.set_stamp(STAMP, &format!("{recipe} {tree}"))?;
+            self.slot.set_stamp(UNKEPT, "")?;
+        }
+        Ok(tree)
+    }
+
+    pub fn changes_dependencies(&self, item: &ItemOrder, tree: &str) -> Checked<bool> {
+        Ok(self.changed(&item.base, tree)?.iter().any(|path| is_dependency_file(path)))
     }
 
     fn greet_new_worktree(&mut self) -> Checked<()> {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::command::{Ending, Kind, Run};
 use super::job::{Checked, Halt, Job, failed, listed};
 use super::order::ItemOrder;
-use super::paths::{is_dependency_file, is_lock_file, is_snapshot, litter, text_of};
+use super::paths::{is_lock_file, is_snapshot, litter, text_of};
 use super::suite::path_set;
 use crate::git::{Hook, Hooked, Status};
 use crate::mission::covers;
@@ -106,8 +106,7 @@ impl Job<'_> {
     /// `tree` with what the commands just run on it generated for keeps: the lock files that follow from a manifest which
     /// the item changed and, if `snapshots`, new snapshots. Whatever else they left behind goes with the next checkout.
     pub fn keep_generated(&mut self, item: &ItemOrder, tree: String, snapshots: bool) -> Checked<String> {
-        let changes = self.repo.changes(&item.base, &tree)?;
-        let locks = changes.iter().any(|change| is_dependency_file(&text_of(&change.path)));
+        let locks = self.changes_dependencies(item, &tree)?;
         if !(locks || snapshots) || self.staged.is_none() || !self.is_set_up {
             return Ok(tree);
         }

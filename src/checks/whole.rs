@@ -1,6 +1,6 @@
 //! The checks on the whole project: the baseline before any item, and the final checks in a fresh checkout.
 
-use super::command::{Ending, Kind};
+use super::command::Kind;
 use super::job::{Checked, Halt, Job};
 use super::suite::LINT;
 use crate::mission::{CheckReport, Failure, Step};
@@ -22,8 +22,7 @@ impl Job<'_> {
         let test = self.test_command()?;
         let run = self.attempt(tree, Kind::Test, &test)?;
         let mut failures = Vec::new();
-        // pytest fails when it finds no tests, as it will in a project that has none yet.
-        let none_yet = is_baseline && run.ending == Ending::Failed && run.output.contains("no tests ran");
+        let none_yet = is_baseline && run.found_no_tests();
         if !self.holds(&run) && !none_yet {
             let waivable = self.failing(&run).map(str::to_owned).collect();
             failures.push(Failure { waivable, ..self.failure(Kind::Test, &test, &run) });
