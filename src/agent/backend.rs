@@ -19,6 +19,7 @@ pub enum Cli {
 }
 
 pub struct About {
+    pub program: &'static str,
     pub title: &'static str,
     pub package: &'static str,
     /// The version that the adapter is tested with.
@@ -50,20 +51,26 @@ impl Cli {
             Self::Gemini => ("Gemini CLI", "@google/gemini-cli", "0.72.0", "gemini", false),
             Self::OpenCode => ("OpenCode", "opencode-ai", "1.19.5", "opencode auth login", true),
         };
-        About { title, package, tested, sign_in, reports_cost }
+        let program = match self {
+            Self::Claude => "claude",
+            Self::Codex => "codex",
+            Self::Gemini => "gemini",
+            Self::OpenCode => "opencode",
+        };
+        About { program, title, package, tested, sign_in, reports_cost }
     }
 }
 
 impl<'a> Backend<'a> {
     pub fn named(settings: &'a Settings, name: &str) -> Option<Self> {
         let (name, config) = settings.backends.get_key_value(name).filter(|(_, config)| !config.command.is_empty())?;
-        let is = |cli: &str| name == cli || Path::new(&config.command[0]).ends_with(cli);
+        let is =
+            |cli: &Cli| name == cli.about().program || Path::new(&config.command[0]).ends_with(cli.about().program);
         let cli = match config.kind {
             BackendKind::Claude => Some(Cli::Claude),
             BackendKind::Codex => Some(Cli::Codex),
-            BackendKind::Acp if is("gemini") => Some(Cli::Gemini),
-            BackendKind::Acp if is("opencode") => Some(Cli::OpenCode),
-            BackendKind::Acp | BackendKind::Command => None,
+            BackendKind::Acp => [Cli::Gemini, Cli::OpenCode].into_iter().find(is),
+            BackendKind::Command => None,
         };
         Some(Self { name, config, cli })
     }
@@ -89,11 +96,17 @@ impl<'a> Backend<'a> {
         &self.config.command[1..]
     }
 
-    /// The user's own site with the backend's variables, for looking at its sign-in and its version.
+    /// The user's own site with the backend's variables. It is away from any repository's settings.
     pub fn home_site(&self) -> Site {
-        let mut site = Site::trusted(".");
+        let mut site = Site::trusted("/");
         site.env.extend(self.config.env.iter().map(|(name, value)| (name.into(), value.into())));
         site
+    }
+
+    /// Which sign-in the CLI would use, as far as its variables and files tell.
+    pub fn sign_in(&self, settings: &Settings) -> Option<String> {
+        let model = Role::ALL.into_iter().find_map(|role| settings.model(role, self.name, None, false));
+        signin::admit(self, model, &mut self.home_site())
     }
 
     pub fn find(&self) -> Result<(), Missing> {
@@ -152,7 +165,7 @@ pub fn launch_notes(settings: &Settings) -> Vec<String> {
     let mut notes = Vec::new();
     for backend in Backend::in_use(settings) {
         let name = backend.name;
-        if let Some(sign_in) = signin::admit(&backend, &mut backend.home_site()) {
+        if let Some(sign_in) = backend.sign_in(settings) {
             notes.push(format!("{name} keeps its own sign-in: {sign_in}."));
         }
         match backend.cli {

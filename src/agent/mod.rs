@@ -3,11 +3,13 @@
 //! [`Brief::of`] copies a task's facts out of the mission, and [`run`] turns them into a prompt, an agent run and an
 //! [`Outcome`]. Beneath it, [`ask`] puts any prompt to any backend and knows nothing of missions.
 
+mod acp;
 mod answer;
 mod backend;
 mod brief;
 mod briefing;
 mod claude;
+mod codex;
 mod command;
 mod pane;
 mod prompt;

@@ -43,6 +43,11 @@ impl<'a> Pane<'a> {
         Self { sink, mask, root, open_line: None, held: None, calls, last_words, responded: false }
     }
 
+    /// Takes on the secrets that have come to light since the pane was made.
+    pub fn mask_with(&mut self, mask: &Mask) {
+        self.mask = mask.clone();
+    }
+
     pub fn opened(&mut self, conversation: &str, model: Option<&str>) {
         self.sink.record(Activity::Opened { conversation: conversation.into(), model: model.map(Cow::from) });
         self.sink.flush();
@@ -78,7 +83,11 @@ impl<'a> Pane<'a> {
         }
     }
 
+    /// Begins a call, unless it has begun.
     pub fn call(&mut self, id: &str, tool: &str, detail: &str) {
+        if self.calls.iter().any(|call| call == id) {
+            return;
+        }
         self.interject();
         self.responded = true;
         self.calls.push(id.to_owned());

@@ -2,18 +2,24 @@
 
 use std::path::{Path, PathBuf};
 
+use serde_json::Value;
+
+use super::acp::{gemini, opencode};
 use super::backend::{Backend, Cli};
-use super::claude;
+use super::{claude, codex};
+use crate::config::read_text;
 use crate::process::Site;
 
 /// Gives `site` the backend's variables, credentials and session folders. Says which sign-in that is, if one is found.
-pub fn admit(backend: &Backend, site: &mut Site) -> Option<String> {
+pub fn admit(backend: &Backend, model: Option<&str>, site: &mut Site) -> Option<String> {
     for (name, value) in &backend.config.env {
         site.set(name, value);
     }
     match backend.cli? {
         Cli::Claude => claude::admit(site),
-        Cli::Codex | Cli::Gemini | Cli::OpenCode => None,
+        Cli::Codex => codex::admit(site),
+        Cli::Gemini => gemini::admit(site),
+        Cli::OpenCode => opencode::admit(site, model),
     }
 }
 
@@ -39,6 +45,12 @@ pub fn switched_on(site: &Site, name: &str) -> bool {
 pub fn folder(site: &Site, variable: &str, default: &str) -> PathBuf {
     let moved = site.var(variable).map(PathBuf::from).filter(|path| path.is_absolute());
     moved.unwrap_or_else(|| site.host().home().unwrap_or_default().join(default))
+}
+
+/// One of a CLI's own files, which may have comments. Null if it is missing or broken, which the CLI will report.
+pub fn read_json(path: &Path) -> Value {
+    let text = read_text(path, 64 << 20).ok();
+    text.and_then(|text| serde_json::from_str(&text).or_else(|_| json5::from_str(&text)).ok()).unwrap_or_default()
 }
 
 pub fn admit_aws(site: &mut Site) {

@@ -38,6 +38,7 @@ const UNREACHABLE: &[&str] = &[
     "error sending request",
     "fetch failed",
     "high demand",
+    "internal error encountered",
     "internal server error",
     "network",
     "overloaded",

@@ -1,7 +1,7 @@
 //! One question to one backend: a prompt and a schema go in, and an answer comes out.
 
-use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::backend::Backend;
 use super::pane::Pane;
 use super::watch::Tally;
-use super::{Prompt, answer, claude, command, signin};
+use super::{Prompt, acp, answer, claude, codex, command, signin};
 use crate::config::{BackendKind, McpServer, Settings};
 use crate::mission::{Conversation, Failure, Finish, Interruption, Role, Sink, Size, Usage};
 use crate::process::{Cancel, Site, looks_secret};
@@ -103,7 +103,8 @@ pub fn ask<T: DeserializeOwned + JsonSchema>(request: &Request, post: &Post, sin
     };
     let mut site = post.site.clone();
     site.set("RIVALS_MISSION", request.mission).set("RIVALS_ROLE", request.role.key()).set("RIVALS_ITEM", request.item);
-    signin::admit(&backend, &mut site);
+    let model = post.settings.model(request.role, post.backend, request.size, request.escalated);
+    signin::admit(&backend, model, &mut site);
     let server_variables = post.settings.mcp_of(request.role).flat_map(|(_, server)| &server.env);
     server_variables.filter(|(name, _)| looks_secret(name)).for_each(|(_, value)| site.mask.add(value));
     let mut pane = Pane::new(sink, site.mask.clone(), &site.cwd);
@@ -113,7 +114,7 @@ pub fn ask<T: DeserializeOwned + JsonSchema>(request: &Request, post: &Post, sin
         backend,
         site,
         schema: answer::schema_of::<T>(),
-        model: post.settings.model(request.role, post.backend, request.size, request.escalated),
+        model,
         // An agent knows its files by their absolute paths.
         resume: request.resume.filter(|conversation| conversation.slot == post.slot),
         scratch: scratch.path(),
@@ -161,6 +162,13 @@ impl Turn<'_> {
         Ok(path.display().to_string())
     }
 
+    /// A folder for the role's conversations with this CLI, which lasts as long as the slot's scratch folder.
+    pub fn sessions(&self) -> io::Result<PathBuf> {
+        let cli = self.backend.cli.map_or("agent", |cli| cli.about().program);
+        let folder = self.post.scratch.join(format!("{cli}-{}-sessions", self.request.role.key()));
+        fs::create_dir_all(&folder).map(|()| folder)
+    }
+
     pub fn mcp_servers(&self) -> impl Iterator<Item = (&String, &McpServer)> {
         self.post.settings.mcp_of(self.request.role)
     }
@@ -177,7 +185,8 @@ impl Turn<'_> {
         match self.backend.config.kind {
             BackendKind::Command => command::run(self, pane),
             BackendKind::Claude => claude::run(self, pane),
-            BackendKind::Codex | BackendKind::Acp => Err(Halt::Stuck("This kind of backend is not supported".into())),
+            BackendKind::Codex => codex::run(self, pane),
+            BackendKind::Acp => acp::run(self, pane),
         }
     }
 

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::pane::{Pane, tail};
 use super::turn::{Halt, Turn};
-use crate::mission::{Interruption, Usage};
+use crate::mission::{Conversation, Interruption, Usage};
 use crate::process::{self, Event, Line, SleepWatch, Stream, Tree};
 
 /// How long a CLI may take to exit once it has had its say, or to answer a request to stop.
@@ -78,11 +78,29 @@ pub enum Input<'a> {
     Dialogue,
 }
 
+impl Tally {
+    pub fn after(earlier: Option<&Conversation>) -> Self {
+        Self { total: earlier.map(|conversation| conversation.total).unwrap_or_default(), ..Self::default() }
+    }
+
+    /// The run cost what the conversation's total has grown by, unless the CLI has started counting afresh.
+    pub fn reach_total_cost(&mut self, usd: f64) {
+        let earlier = self.total.cost_usd.replace(usd).filter(|earlier| *earlier <= usd);
+        self.usage.cost_usd = Some(usd - earlier.unwrap_or(0.0));
+    }
+}
+
 impl Exit {
     /// For a process that ended without reporting a result.
     pub fn crash(&self) -> Halt {
-        const BAD_FLAG: [&str; 5] =
-            ["unknown option", "unknown argument", "unexpected argument", "invalid value", "allowed choices are"];
+        const BAD_FLAG: &[&str] = &[
+            "unknown option",
+            "unknown configuration field",
+            "unknown argument",
+            "unexpected argument",
+            "invalid value",
+            "allowed choices are",
+        ];
         let mut lines = self.stderr.lines();
         match lines.find(|line| BAD_FLAG.iter().any(|phrase| line.to_lowercase().contains(phrase))) {
             Some(complaint) if !self.status.success() => Halt::Incompatible(complaint.trim().to_owned()),
@@ -105,6 +123,7 @@ pub fn watch(
         tree.send(prompt.as_bytes());
         tree.close_stdin();
     }
+    pane.mask_with(&turn.site.mask);
     let sleep = SleepWatch::start();
     let mut raw = RawOutput::default();
     let mut clock = Clock::start(turn);
@@ -243,6 +262,11 @@ impl RawOutput {
             }
         }
     }
+}
+
+/// A field of an event as text. One that is missing or of another type is empty.
+pub fn text(field: &Value) -> &str {
+    field.as_str().unwrap_or_default()
 }
 
 fn decode(bytes: &[u8]) -> Cow<'_, str> {

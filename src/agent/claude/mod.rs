@@ -11,6 +11,7 @@ use stream::{ANSWER_TOOL, Stream};
 use super::pane::Pane;
 use super::turn::{Halt, Turn};
 use super::watch::{Input, watch};
+use crate::mission::Interruption;
 
 const TOOLS: &str = "Read,Write,Edit,Bash,Glob,Grep";
 
@@ -37,6 +38,7 @@ const SWITCHES: &[&str] = &[
 
 pub fn run(turn: &mut Turn, pane: &mut Pane) -> Result<Value, Halt> {
     set_variables(turn);
+    let renewable = signin::renew(turn, pane)?;
     let (standing, task) = turn.messages(&format!("End by giving your answer to the {ANSWER_TOOL} tool."))?;
     let mut args: Vec<String> = FLAGS.iter().map(|&flag| flag.to_owned()).collect();
     let mut add = |flag: &str, value: &str| args.extend([flag.to_owned(), value.to_owned()]);
@@ -60,8 +62,13 @@ pub fn run(turn: &mut Turn, pane: &mut Pane) -> Result<Value, Halt> {
     if let Some(conversation) = turn.resume {
         add("--resume", &conversation.id);
     }
-    let mut stream = Stream::new(turn.resume.map(|conversation| conversation.total).unwrap_or_default());
-    watch(turn, &args, Input::Prompt(&task), &mut stream, pane)
+    match watch(turn, &args, Input::Prompt(&task), &mut Stream::new(turn.resume), pane) {
+        // The credential ran out on the way, and the next run begins by renewing it.
+        Err(Halt::Interrupted(Interruption::SignedOut { .. })) if renewable && pane.responded() => {
+            Err(Halt::Interrupted(Interruption::Stopped))
+        }
+        result => result,
+    }
 }
 
 fn set_variables(turn: &mut Turn) {

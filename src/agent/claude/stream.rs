@@ -1,7 +1,6 @@
 //! Decodes Claude Code's `stream-json` output.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::time::Duration;
 
@@ -14,7 +13,7 @@ use crate::agent::pane::{Pane, Voice};
 use crate::agent::trouble::{classify, one_line};
 use crate::agent::turn::Halt;
 use crate::agent::watch::{Decoder, Exit, Flow, Tally};
-use crate::mission::{Interruption, Timestamp, Usage};
+use crate::mission::{Conversation, Interruption, Timestamp};
 
 /// The tool that takes the answer.
 pub const ANSWER_TOOL: &str = "StructuredOutput";
@@ -22,8 +21,6 @@ pub const ANSWER_TOOL: &str = "StructuredOutput";
 #[derive(Default)]
 pub struct Stream {
     tally: Tally,
-    /// The conversation's cost before this run.
-    earlier_cost: f64,
     /// The block that comes next has been shown already, as deltas.
     streamed: bool,
     /// The CLI's name for the API error that it last met, and its words.
@@ -101,17 +98,6 @@ struct Hunk {
     lines: Vec<String>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct ModelUsage {
-    #[serde(rename = "costUSD")]
-    cost_usd: f64,
-    input_tokens: u64,
-    output_tokens: u64,
-    cache_read_input_tokens: u64,
-    cache_creation_input_tokens: u64,
-}
-
 impl Decoder for Stream {
     fn hear(&mut self, line: &str, pane: &mut Pane) -> Flow {
         match serde_json::from_str(line) {
@@ -140,9 +126,8 @@ impl Decoder for Stream {
 }
 
 impl Stream {
-    pub fn new(earlier: Usage) -> Self {
-        let tally = Tally { total: earlier, ..Tally::default() };
-        Self { tally, earlier_cost: earlier.cost_usd.unwrap_or(0.0), ..Self::default() }
+    pub fn new(resume: Option<&Conversation>) -> Self {
+        Self { tally: Tally::after(resume), ..Self::default() }
     }
 
     fn assistant(&mut self, message: Message, error: Option<&RawValue>, pane: &mut Pane) {
@@ -232,30 +217,23 @@ impl Stream {
     }
 
     fn count(&mut self, result: &Value) {
-        let total_cost = result["total_cost_usd"].as_f64();
-        self.tally.total.cost_usd = total_cost.or(self.tally.total.cost_usd);
-        self.tally.usage = match BTreeMap::<String, ModelUsage>::deserialize(&result["model_usage_since_last_result"]) {
-            Ok(models) => {
-                let sum = |of: fn(&ModelUsage) -> u64| Some(models.values().map(of).fold(0, u64::saturating_add));
-                let input = [
-                    sum(|model| model.input_tokens),
-                    sum(|model| model.cache_read_input_tokens),
-                    sum(|model| model.cache_creation_input_tokens),
-                ];
-                Usage {
-                    cost_usd: Some(models.values().fold(0.0, |cost, model| cost + model.cost_usd)),
-                    input_tokens: input.into_iter().flatten().reduce(u64::saturating_add),
-                    output_tokens: sum(|model| model.output_tokens),
-                }
-            }
-            // The total covers the whole conversation, unless the CLI has started counting afresh.
-            Err(_) => Usage {
-                cost_usd: total_cost
-                    .map(|total| if total > self.earlier_cost { total - self.earlier_cost } else { total }),
-                input_tokens: result["usage"]["input_tokens"].as_u64(),
-                output_tokens: result["usage"]["output_tokens"].as_u64(),
-            },
+        if let Some(total) = result["total_cost_usd"].as_f64() {
+            self.tally.reach_total_cost(total);
+        }
+        let usage = &mut self.tally.usage;
+        // This is exact for the run. `usage` leaves out the last request of one that failed.
+        let Some(models) = result["model_usage_since_last_result"].as_object() else {
+            usage.input_tokens = result["usage"]["input_tokens"].as_u64();
+            usage.output_tokens = result["usage"]["output_tokens"].as_u64();
+            return;
         };
+        let sum = |names: &[&str]| {
+            let numbers = models.values().flat_map(|model| names.iter().filter_map(|name| model[name].as_f64()));
+            numbers.fold(0.0, |sum, number| sum + number)
+        };
+        usage.cost_usd = Some(sum(&["costUSD"]));
+        usage.input_tokens = Some(sum(&["inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens"]) as u64);
+        usage.output_tokens = Some(sum(&["outputTokens"]) as u64);
     }
 
     /// Neither `subtype: success` nor the exit status says that a run succeeded.
