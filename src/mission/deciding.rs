@@ -75,17 +75,24 @@ impl Mission {
                 ));
             }
         }
-        let explains_itself = match &decision.cause {
+        if decision.lacks_note(ruling) {
+            return refuse(format!("{action} needs a note that says what you want: add --note \"...\""));
+        }
+        Ok(())
+    }
+}
+
+impl Decision {
+    /// Whether the ruling would leave the next agent with nothing to go on.
+    pub fn lacks_note(&self, ruling: &Ruling) -> bool {
+        let explains_itself = match &self.cause {
             Cause::Plan { contested } => *contested,
             Cause::Escalation | Cause::Held(Hold::FinalChecks) => true,
             _ => !ruling.items.is_empty() || !ruling.comments.is_empty(),
         };
-        let needs_note =
-            matches!(action, Action::Answer | Action::Amend) || (action == Action::SendBack && !explains_itself);
-        if needs_note && ruling.note.trim().is_empty() {
-            return refuse(format!("{action} needs a note that says what you want: add --note \"...\""));
-        }
-        Ok(())
+        let needs_note = matches!(ruling.action, Action::Answer | Action::Amend)
+            || (ruling.action == Action::SendBack && !explains_itself);
+        needs_note && ruling.note.trim().is_empty()
     }
 }
 

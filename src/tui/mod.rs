@@ -1,10 +1,36 @@
-//! The screens.
+//! The screens. `docs/tui.md` is their manual.
+//!
+//! A screen is state that keys change and a function that draws it; it never blocks, and asks for everything else
+//! through an `Effect`. `runtime` owns the terminal, the threads and the engine's session, and carries effects out.
+
+mod app;
+mod canvas;
+mod cockpit;
+mod dialog;
+mod effect;
+mod help;
+mod home;
+mod keymap;
+mod pager;
+mod runtime;
+mod screen;
+mod text;
+mod theme;
+
+pub use runtime::run;
+
+use crate::engine::Session;
 
 pub enum Start {
     Home,
-    Mission(crate::engine::Session),
+    Mission(Session),
 }
 
-pub fn run(_: crate::git::Repo, _: Start, _: crate::engine::Options) -> anyhow::Result<()> {
-    anyhow::bail!("this build has no TUI; use --headless")
+/// What becomes of the agents when the person leaves.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Ending {
+    /// None were at work.
+    Quit,
+    Detached,
+    Stopped,
 }

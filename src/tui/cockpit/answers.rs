@@ -1,0 +1,105 @@
+//! Answering Sosa's questions one after another: an option, or the person's own words.
+
+use ratatui::style::Style;
+
+use crate::mission::Question;
+use crate::tui::canvas::choice;
+use crate::tui::pager::Motion;
+use crate::tui::text::{Document, Para, plain, span};
+
+#[derive(Default)]
+pub struct Answers {
+    given: Vec<String>,
+    /// Among the options of the question in hand. Without one, on Sosa's recommendation.
+    pub cursor: Option<usize>,
+}
+
+/// The options with Sosa's recommendation among them, and its place.
+fn options(question: &Question) -> (Vec<&String>, Option<usize>) {
+    let apart = question.recommended.iter().filter(|recommended| !question.options.contains(recommended));
+    let options: Vec<&String> = apart.chain(&question.options).collect();
+    let recommended = options.iter().position(|option| Some(*option) == question.recommended.as_ref());
+    (options, recommended)
+}
+
+impl Answers {
+    /// The number of the question in hand, from 0.
+    pub fn current(&self) -> usize {
+        self.given.len()
+    }
+
+    fn marked(&self, question: &Question) -> usize {
+        self.cursor.or(options(question).1).unwrap_or(0)
+    }
+
+    pub fn go(&mut self, motion: Motion, questions: &[Question]) {
+        if let Some(question) = questions.get(self.current()) {
+            self.cursor = Some(motion.in_list(self.marked(question), options(question).0.len() + 1));
+        }
+    }
+
+    /// The marked option; none if the person wants to write their own.
+    pub fn option(&self, questions: &[Question]) -> Option<String> {
+        let question = questions.get(self.current())?;
+        options(question).0.get(self.marked(question)).map(|option| (*option).clone())
+    }
+
+    /// Once every question has its answer, gives them as one note.
+    pub fn give(&mut self, answer: String, questions: &[Question]) -> Option<String> {
+        self.given.push(answer);
+        self.cursor = None;
+        if self.current() < questions.len() {
+            return None;
+        }
+        let mut given = std::mem::take(&mut self.given);
+        if given.len() == 1 {
+            return given.pop();
+        }
+        Some(
+            questions
+                .iter()
+                .zip(given)
+                .map(|(question, answer)| format!("{} {answer}", question.text))
+                .collect::<Vec<_>>()
+                .join("\n"),
+        )
+    }
+
+    pub fn take_back(&mut self) {
+        self.given.pop();
+        self.cursor = None;
+    }
+
+    /// Returns the paragraph that has to be in view.
+    pub fn write(&self, document: &mut Document<'_>, questions: &[Question]) -> usize {
+        let (theme, mut in_view) = (document.theme, 0);
+        for (number, question) in questions.iter().enumerate() {
+            document.gap();
+            let style = if number == self.current() { theme.strong } else { Style::new() };
+            document.entry([span(format!("{}. ", number + 1), theme.sosa)], &question.text, style);
+            if let Some(answer) = self.given.get(number) {
+                document.entry([span("   ✓ ", theme.passed)], answer, Style::new());
+                continue;
+            }
+            let (options, recommended) = options(question);
+            let rows = options.iter().enumerate().map(|(index, option)| {
+                vec![plain(option), span(if Some(index) == recommended { "  ★ recommended" } else { "" }, theme.passed)]
+            });
+            for (index, row) in rows.chain([vec![span("Write your own answer…", Style::new().italic())]]).enumerate()
+            {
+                let marked = number == self.current() && index == self.marked(question);
+                in_view = if marked { document.paras.len() } else { in_view };
+                let para = Para::new(row).lead([if marked {
+                    span("  ◉ ", theme.accent)
+                } else {
+                    span("  ○ ", theme.muted)
+                }]);
+                match number == self.current() {
+                    true => document.push(choice(para, index, marked, theme)),
+                    false => document.push(para.lead([span("   ○ ", theme.muted)])),
+                }
+            }
+        }
+        in_view
+    }
+}

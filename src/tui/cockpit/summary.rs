@@ -1,0 +1,97 @@
+//! The mission in sum: the branch, what was built, time, cost, and the next command.
+
+use ratatui::layout::Rect;
+use ratatui::style::Style;
+
+use super::{Scene, header};
+use crate::mission::{Happening, Item, Mission, Phase, Progress, Role, Settlement, Timestamp};
+use crate::tui::canvas::{Canvas, Target, centred};
+use crate::tui::pager::Pager;
+use crate::tui::text::figures::{count, money};
+use crate::tui::text::{Document, Fit, Para, plain, separated, span};
+
+const WIDEST: usize = 100;
+
+pub fn draw(canvas: &mut Canvas<'_>, area: Rect, scene: Scene<'_>, pager: &mut Pager) {
+    let theme = canvas.theme;
+    let mut document = Document::new(theme);
+    write(&mut document, scene.mission, scene.clock.now);
+    let wide = usize::from(area.width).min(WIDEST);
+    let high: usize = document.paras.iter().take(area.height.into()).map(|para| para.height(wide - 4)).sum();
+    canvas.target(area, Target::Page);
+    let inner = canvas.panel(centred(area, wide, high + 2), vec![span("Summary", theme.strong)], Vec::new(), true);
+    pager.draw(canvas, inner, &document.paras);
+}
+
+pub fn write(document: &mut Document<'_>, mission: &Mission, now: Timestamp) {
+    outcome(document, mission, now);
+    next_steps(document, mission);
+    built(document, mission);
+}
+
+fn outcome(document: &mut Document<'_>, mission: &Mission, now: Timestamp) {
+    let theme = document.theme;
+    let (mark, state) = match mission.phase() {
+        Phase::Complete => (span("✓ ", theme.passed), "is complete".to_owned()),
+        Phase::Abandoned => (span("✗ ", theme.muted), "was abandoned".to_owned()),
+        phase => (span("· ", theme.accent), format!("is still {phase}")),
+    };
+    document.entry([mark], &format!("{} {state}", mission.title()), theme.strong);
+    document.gap();
+    document.field("Branch", &format!("{} at {}", mission.origin.branch, super::changes::tip(mission).short()));
+    let runs = mission.tasks.iter().filter(|task| task.step.role().is_some()).count();
+    document.field("Time", &format!("{}, {}", header::elapsed(mission, now), count(runs, "agent run")));
+    let label = |label: &str| [span(format!("{label:<10}"), theme.muted)];
+    document.push(Para::new(header::spend(mission, theme)).lead(label("Cost")));
+
+    let rejections = Role::ALL.into_iter().map(|role| {
+        let by_role = |what: &Happening| matches!(what, Happening::Rejected { by, .. } if *by == role);
+        match mission.feed.iter().filter(|entry| by_role(&entry.what)).count() {
+            0 => Vec::new(),
+            times => vec![span(role.name(), theme.agent(role)), plain(format!(" {times}"))],
+        }
+    });
+    let rejections = separated(rejections, &plain("  "));
+    document.push(
+        Para::new(if rejections.is_empty() { vec![plain("nothing")] } else { rejections }).lead(label("Rejected")),
+    );
+    let overrides =
+        mission.decisions.iter().filter(|d| matches!(d.settlement, Some(Settlement::Ruled { overrides: true, .. })));
+    let overrides: Vec<String> = overrides.map(|decision| format!("{} {}", decision.id, decision.reason)).collect();
+    document.field("Overrides", &overrides.join("\n"));
+}
+
+fn next_steps(document: &mut Document<'_>, mission: &Mission) {
+    let theme = document.theme;
+    let branch = &mission.origin.branch;
+    let read = (format!("git log -p {}..{branch}", mission.base.short()), "read the commits");
+    let steps = match mission.phase() {
+        Phase::Complete => vec![(format!("git merge {branch}"), "bring it into your branch"), read],
+        Phase::Abandoned => vec![read, ("rivals run PRD".into(), "start another mission")],
+        Phase::Planning | Phase::Building | Phase::Reviewing => vec![read],
+    };
+    document.heading("Next");
+    for (command, purpose) in steps {
+        document.push(
+            Para::new([span(command, theme.code)]).lead([span("$ ", theme.muted)]).tail([span(purpose, theme.muted)]),
+        );
+    }
+}
+
+fn built(document: &mut Document<'_>, mission: &Mission) {
+    let theme = document.theme;
+    let row = |item: &Item| {
+        let (mark, state) = match (item.progress, item.commits.last()) {
+            (Progress::Merged, Some(commit)) => (span("✓ ", theme.passed), commit.short()),
+            (Progress::Dropped, _) => (span("✗ ", theme.muted), "dropped"),
+            _ => (span("○ ", theme.muted), "unmerged"),
+        };
+        let figures = format!("{}  {state:>8}", item.cost_usd.map(money).unwrap_or_default());
+        let title = Para::new([span(format!("{} ", item.id()), theme.strong), span(&item.spec.title, Style::new())]);
+        title.lead([mark]).tail([span(figures, theme.muted)]).fit(Fit::Clip)
+    };
+    if !mission.items.is_empty() {
+        document.heading("Items");
+    }
+    document.paras.extend(mission.items.values().map(row));
+}

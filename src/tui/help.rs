@@ -1,0 +1,54 @@
+//! The whole keymap, with the keys of the screen beneath first.
+
+use ratatui::layout::Rect;
+
+use super::canvas::{Canvas, Target, centred};
+use super::keymap::{self, Scope};
+use super::pager::Pager;
+use super::text::{Fit, Para, Span, plain, span, width};
+use super::theme::Theme;
+
+const COLUMN: usize = 52;
+const GUTTER: usize = 3;
+
+pub fn draw(canvas: &mut Canvas<'_>, area: Rect, pager: &mut Pager, here: &[Scope]) {
+    let theme = canvas.theme;
+    let mut scopes = Scope::ALL;
+    scopes.sort_by_key(|scope| here.iter().position(|active| active == scope).unwrap_or(usize::MAX));
+    let groups = scopes.map(|scope| group(scope, theme));
+
+    let count = ((usize::from(area.width) - 4 + GUTTER) / (COLUMN + GUTTER - 4)).clamp(1, 3);
+    let wide = ((usize::from(area.width) - 4 + GUTTER) / count - GUTTER).min(COLUMN + 6);
+    let mut columns: Vec<Vec<Vec<Span>>> = vec![Vec::new(); count];
+    for group in groups {
+        let shortest = columns.iter_mut().min_by_key(|column| column.len()).expect("there is a column");
+        shortest.extend(group.iter().flat_map(|para| para.rows(wide)));
+    }
+    let height = columns.iter().map(Vec::len).max().unwrap_or(1) - 1;
+    let across = |number: usize| {
+        let mut row = Vec::new();
+        for (place, column) in columns.iter().enumerate() {
+            row.push(plain(" ".repeat((place * (wide + GUTTER)).saturating_sub(width(&row)))));
+            row.extend(column.get(number).into_iter().flatten().cloned());
+        }
+        Para::new(row).fit(Fit::Clip)
+    };
+    let rows: Vec<Para> = (0..height).map(across).collect();
+
+    let place = centred(area, count * (wide + GUTTER) - GUTTER + 4, height + 2);
+    canvas.clear(place);
+    canvas.target(area, Target::Page);
+    let version = span(concat!("rivals ", env!("CARGO_PKG_VERSION")), theme.muted);
+    let inner = canvas.panel(place, vec![span("Help", theme.strong)], vec![version], true);
+    pager.draw(canvas, inner, &rows);
+}
+
+fn group(scope: Scope, theme: &Theme) -> Vec<Para> {
+    let title = Para::new([span(scope.title(), theme.heading)]).fit(Fit::Rule(theme.border));
+    let keys = |binding: &keymap::Binding| binding.key_names().join(" ");
+    let widest = keymap::of(scope).map(|binding| keys(binding).chars().count()).max().unwrap_or(0);
+    let rows = keymap::of(scope).map(|binding| {
+        Para::new([plain(binding.help)]).lead([span(format!("{:>widest$}  ", keys(binding)), theme.key)])
+    });
+    [title].into_iter().chain(rows).chain([Para::default()]).collect()
+}
