@@ -80,7 +80,7 @@ fn config(pace: Pace, scratch: &Path) -> Result<String> {
         r#"backend = "scripted"
 jobs = 3
 limits = {{ item_rejections = 4, final_rejections = 2, attempts = 5 }}
-checks = {{ setup = "", format = "", lint = "", focused = "", junit = "", test = "sh run-tests.sh", extra = [] }}
+checks = {{ setup = "", format = "", lint = "", focused = "", test = "sh run-tests.sh", extra = [] }}
 guards = {{ protected = [], danger = [], requires = [] }}
 sandbox = {{ enabled = {sandboxed} }}
 juror = {{ enabled = false }}
