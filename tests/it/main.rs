@@ -1,6 +1,11 @@
 //! Tests that drive real processes, real git and the real binary.
 
 mod git;
+mod hooks;
+mod lost_work;
+mod merging;
 mod process;
 mod sandbox;
+mod startup;
 mod support;
+mod worktrees;

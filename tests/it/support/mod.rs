@@ -1,5 +1,6 @@
 //! A scratch repository with a home folder of its own, a scripted crew, and the real binary.
 
+mod checkout;
 mod crew;
 
 use std::collections::BTreeMap;
