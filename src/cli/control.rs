@@ -68,7 +68,9 @@ pub fn take_over(session: &Session, id: DecisionId, done: bool) -> Result<Exit> 
 }
 
 pub fn clean(repo: &Repo) -> Result<Exit> {
-    let cleaned = Pool::clean(repo, &engine::state_folder()?)?;
+    let is_over =
+        |id: &str| Session::find(repo, Some(id)).is_ok_and(|found| found.dir.load().is_ok_and(|m| m.is_over()));
+    let cleaned = Pool::clean(repo, &engine::state_folder()?, is_over)?;
     let plural = if cleaned.removed == 1 { "" } else { "s" };
     say(format!(
         "Removed {} worktree{plural}, {:.1} MiB.",

@@ -18,7 +18,7 @@ pub fn play(output: OutputArgs) -> Result<Exit> {
         run::drive(&session, &Options::default(), output)?
     };
     if !session.is_running() {
-        Pool::clean(&session.repo, &engine::state_folder()?)?;
+        Pool::clean(&session.repo, &engine::state_folder()?, |_| true)?;
     }
     if !output.json {
         say(format!(

@@ -4,7 +4,6 @@ use std::path::Path;
 
 use super::clerk::Clerk;
 use super::desk::{Desk, Desks, Place};
-use super::work::save;
 use super::{PRD_LIMIT, Result};
 use crate::config::read_text;
 use crate::git::{Pool, Slot};
@@ -66,8 +65,10 @@ fn salvage(clerk: &mut Clerk, slot: Slot, desks: &mut Desks) -> Result<()> {
         return Ok(slot.mark_saved()?);
     }
 
-    let saved = save(&slot, "cut short");
-    let is_saved = saved.is_ok();
+    let saved = slot.save("cut short").map(|work| work.map(Into::into));
+    // Work that no task took into the journal stays marked, so that the item's retry carries on from it.
+    let awaits_retry = maker.is_none() && mission.track(&lane).is_some_and(|track| track.step.is_some());
+    let is_saved = saved.is_ok() && !awaits_retry;
     match (maker, saved) {
         (Some(task), Ok(work)) => {
             let conversation = opened_conversation(&clerk.session.dir, task, slot.number());

@@ -9,7 +9,7 @@ use super::materials::run_agent;
 use crate::agent::Brief;
 use crate::checks::{self, Order};
 use crate::config::Settings;
-use crate::git::{self, Pool, Slot};
+use crate::git::{self, Pool};
 use crate::mission::{Commit, Failure, Finish, Interruption, ItemId, Mission, Outcome, Role, Task, TaskId};
 use crate::process::{Cancel, Site};
 use crate::store::{self, LogWriter};
@@ -94,9 +94,9 @@ impl Errand {
         let maker = self.item.as_ref().filter(|_| self.brief.as_ref().is_some_and(|brief| brief.role.edits()));
 
         // Work that could not be saved last time is still in the slot, and this run carries on from it.
-        let rescued = save(&desk.slot, "saved late")?;
+        let carries_on = maker.is_some() && desk.slot.unsaved().is_some_and(|unsaved| *unsaved.parent == *self.from);
+        let rescued = desk.slot.save("saved late")?.filter(|_| carries_on).map(Commit::from);
         desk.slot.mark_saved()?;
-        let rescued = rescued.filter(|_| maker.is_some());
         desk.slot.checkout(rescued.as_ref().unwrap_or(&self.from), &self.cancel)?;
 
         let site = desk.site(&context.settings);
@@ -109,8 +109,8 @@ impl Errand {
         }
         let mut outcome = run_agent(self, brief, desk, &site, &mut log).unwrap_or_else(|Stop(finish)| finish.into());
         if maker.is_some() {
-            match save(&desk.slot, brief.role.name()) {
-                Ok(work) => (outcome.work, *saved) = (work.or(rescued), true),
+            match desk.slot.save(brief.role.name()) {
+                Ok(work) => (outcome.work, *saved) = (work.map(Commit::from).or(rescued), true),
                 Err(error) => {
                     outcome.finish = Finish::Stuck(Failure::new(format!("the work could not be saved: {error}"), ""))
                 }
@@ -128,13 +128,4 @@ impl Errand {
         let Context { settings, checks, .. } = &*self.context;
         checks::Bench { settings, slot: &desk.slot, site, cancel: &self.cancel, sink, ledger: checks }
     }
-}
-
-/// Checkpoints the work that the slot is marked as holding, and returns the commit if anything had changed.
-pub fn save(slot: &Slot, note: &str) -> git::Result<Option<Commit>> {
-    let Some(unsaved) = slot.unsaved() else { return Ok(None) };
-    let reference = git::checkpoint_ref(&unsaved.mission, &unsaved.item);
-    let message = format!("{}: {note}", unsaved.item);
-    let commit = slot.repo().checkpoint(&reference, &unsaved.parent, &slot.snapshot()?, &message)?;
-    Ok((commit != unsaved.parent).then(|| commit.into()))
 }

@@ -85,6 +85,16 @@ pub fn make_below(top: &Path, relative: &Path) -> Result<PathBuf> {
     Ok(folder)
 }
 
+/// Whether every step from `top` to `top/relative` is a real folder, and so stays below `top`.
+pub fn is_below(top: &Path, relative: &Path) -> bool {
+    relative.ancestors().all(|step| is_folder(&top.join(step)))
+}
+
+/// Removes `top/relative`, unless a link on the way leads elsewhere.
+pub fn remove_below(top: &Path, relative: &Path) -> Result<()> {
+    if relative.parent().is_some_and(|parent| is_below(top, parent)) { remove(&top.join(relative)) } else { Ok(()) }
+}
+
 /// Removes whatever is at `path`, read-only folders (such as Go's module cache) included.
 pub fn remove(path: &Path) -> Result<()> {
     let Ok(meta) = path.symlink_metadata() else { return Ok(()) };

@@ -171,10 +171,7 @@ impl Slot {
         self.stage(parent, tree, cancel)?;
         // No checkout restores ignored hooks, and an agent may have changed them.
         let copies = self.repo().copies(self.repo().hooks_in_checkout()?.as_slice(), tree)?;
-        for path in &copies {
-            folder::make_below(self.worktree(), path.parent().unwrap_or(path))?;
-            folder::remove(&self.worktree().join(path))?;
-        }
+        copies.iter().try_for_each(|path| folder::remove_below(self.worktree(), path))?;
         self.repo().place_copies(&copies, self.worktree())
     }
 

@@ -82,8 +82,7 @@ impl Pool {
         Ok(slot)
     }
 
-    /// The free slots that hold this mission's unsaved work, as after a crash. Snapshot each, checkpoint the tree on
-    /// [`Unsaved::parent`], then [`Slot::mark_saved`].
+    /// The free slots that hold this mission's unsaved work, as after a crash. See [`Slot::save`].
     pub fn unsaved(&self) -> Result<Vec<Slot>> {
         let ours = |mark: Option<&Unsaved>| mark.is_some_and(|mark| mark.mission == self.0.mission);
         let homes = folder::entries(&self.0.folder);
@@ -124,7 +123,8 @@ impl Pool {
     }
 
     /// Deletes the repository's worktrees, but for those in use or holding unsaved work, and files that were set aside.
-    pub fn clean(repo: &Repo, state: &Path) -> Result<Cleaned> {
+    /// Unsaved work of a mission that `is_over` will never be resumed, so it is checkpointed and its worktree deleted.
+    pub fn clean(repo: &Repo, state: &Path, is_over: impl Fn(&str) -> bool) -> Result<Cleaned> {
         let pool = Self::new(repo, state, "", &[] as &[&Path])?;
         let (aside, submodules) = (pool.0.aside(), pool.0.folder.join("submodules"));
         let mut cleaned = Cleaned::default();
@@ -135,7 +135,9 @@ impl Pool {
                 continue;
             };
             let slot = pool.slot(&name, 0, claim)?;
-            if let Some(Unsaved { mission, item, .. }) = slot.unsaved() {
+            if let Some(Unsaved { mission, item, .. }) = slot.unsaved()
+                && !(is_over(&mission) && slot.files.is_linked() && slot.save("left unsaved").is_ok())
+            {
                 cleaned.kept.push((slot.worktree().to_owned(), format!("unsaved work on {item} of mission {mission}")));
                 continue;
             }

@@ -237,6 +237,11 @@ pub(super) fn path_from(bytes: &[u8]) -> &Path {
     Path::new(OsStr::from_bytes(bytes))
 }
 
+/// The paths in a list that NULs separate.
+pub(super) fn paths_in(list: &[u8]) -> Vec<PathBuf> {
+    list.split(|&byte| byte == 0).filter(|name| !name.is_empty()).map(|name| path_from(name).into()).collect()
+}
+
 pub(super) fn path_bytes(path: &Path) -> &[u8] {
     path.as_os_str().as_bytes()
 }

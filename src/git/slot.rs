@@ -5,11 +5,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
+use super::checkpoint::checkpoint_ref;
 use super::error::{At, Error, Result};
 use super::fingerprint::Fingerprint;
 use super::folder;
 use super::pool::{Claim, Place};
-use super::repo::{Repo, lock};
+use super::repo::{Repo, lock, path_bytes, paths_in};
 use super::submodules::Gitlinks;
 use super::workdir::Workdir;
 use crate::process::{Cancel, SiteSpec};
@@ -113,6 +114,9 @@ impl Slot {
         self.make_side_folders()?;
         let tree = self.repo().tree_of(tree)?;
         let copies = self.copies(&tree)?;
+        for unlisted in self.placed().iter().filter(|path| !copies.contains(path)) {
+            folder::remove_below(self.worktree(), unlisted)?;
+        }
         let gitlinks = self.repo().gitlinks(before.as_ref().map(|known| (&*known.tree, &known.gitlinks)), &tree)?;
         let mut fingerprint = before.as_ref().and_then(|known| known.fingerprint.as_ref()?.renewed(self.worktree()));
         let intact = before.filter(|_| fingerprint.is_some() && self.files.index.exists());
@@ -126,7 +130,7 @@ impl Slot {
             }
             fingerprint = None;
         }
-        self.repo().place_copies(&copies, self.worktree())?;
+        self.place(&copies)?;
         self.files.show(head, &copies)?;
         if fingerprint.is_none() || !(gitlinks.is_empty() || self.files.agent_dir.join("modules").exists()) {
             self.fill_submodules(&self.files, &tree, &gitlinks, cancel)?;
@@ -181,7 +185,7 @@ impl Slot {
     }
 
     fn add_files(&self, last: &str, old_links: &Gitlinks) -> Result<(String, Gitlinks)> {
-        let copies = self.copies(last)?;
+        let copies = self.placed();
         loop {
             self.add_submodules(old_links)?;
             let nested = old_links.keys().filter(|path| folder::is_folder(&self.worktree().join(path)));
@@ -207,6 +211,15 @@ impl Slot {
     pub fn mark_unsaved(&self, item: &str) -> Result<()> {
         let mark = format!("{}\n{item}\n{}\n", self.pool.mission, self.recorded()?.0);
         folder::write(&private(&self.home, "unsaved"), mark.as_bytes())
+    }
+
+    /// Checkpoints the work that the slot is marked as holding, and gives the commit if anything had changed. The mark
+    /// stays until [`Slot::mark_saved`], so that the commit can be journalled first.
+    pub fn save(&self, note: &str) -> Result<Option<String>> {
+        let Some(Unsaved { mission, item, parent }) = self.unsaved() else { return Ok(None) };
+        let (reference, message) = (checkpoint_ref(&mission, &item), format!("{item}: {note}"));
+        Ok(Some(self.repo().checkpoint(&reference, &parent, &self.snapshot()?, &message)?)
+            .filter(|saved| *saved != parent))
     }
 
     pub fn mark_saved(&self) -> Result<()> {
@@ -279,6 +292,17 @@ impl Slot {
     fn copies(&self, tree: &str) -> Result<Vec<PathBuf>> {
         let hooks = self.repo().hooks_in_checkout()?.filter(|path| self.repo().root().join(path).exists());
         self.repo().copies(&self.pool.copy.iter().cloned().chain(hooks).collect::<Vec<_>>(), tree)
+    }
+
+    /// Copies go on record, since a snapshot after a crash may run under other settings.
+    fn place(&self, copies: &[PathBuf]) -> Result<()> {
+        let record = copies.iter().map(|path| path_bytes(path)).collect::<Vec<_>>().join(&0);
+        folder::write(&private(&self.home, "copies"), &record)?;
+        self.repo().place_copies(copies, self.worktree())
+    }
+
+    fn placed(&self) -> Vec<PathBuf> {
+        paths_in(&fs::read(private(&self.home, "copies")).unwrap_or_default())
     }
 
     fn fingerprint(&self) -> Option<Fingerprint> {

@@ -136,7 +136,7 @@ impl Slot {
         let declared = self.declared_in_files();
         for (path, &recorded) in links {
             let place = top.folder.join(path);
-            if !path.ancestors().all(|above| folder::is_folder(&top.folder.join(above))) {
+            if !folder::is_below(&top.folder, path) {
                 top.git("update-index")?.args(["--force-remove", "--"]).arg(path).run()?;
                 continue;
             }

@@ -10,7 +10,7 @@ use git2::Index;
 
 use super::error::{Error, Result};
 use super::folder;
-use super::repo::{Repo, path_bytes, path_from};
+use super::repo::{Repo, path_bytes, path_from, paths_in};
 use crate::process::Cancel;
 
 /// A slot's worktree, or a submodule in it.
@@ -85,12 +85,7 @@ impl Workdir {
 
     /// The files that `git ls-files` lists with these flags. A nested repository is listed as its folder.
     pub fn list(&self, flags: &[&str]) -> Result<Vec<PathBuf>> {
-        let listing = self.git("ls-files")?.args(["-z", "--exclude-standard"]).args(flags).run()?;
-        Ok(listing
-            .split(|&byte| byte == 0)
-            .filter(|name| !name.is_empty())
-            .map(|name| path_from(name).into())
-            .collect())
+        Ok(paths_in(&self.git("ls-files")?.args(["-z", "--exclude-standard"]).args(flags).run()?))
     }
 
     /// How many files the index holds, from its header.

@@ -105,9 +105,7 @@ fn another_programs_lock_on_the_branch_holds_the_landing_until_a_retry() {
 fn locks_that_a_killed_engine_left_are_removed_on_resume() {
     let project = Project::new();
     project.crew.first("ba", &["write half.txt half; raise working; hang"]);
-    let mut engine = project.launch_until("working");
-    engine.kill().unwrap();
-    engine.wait().unwrap();
+    project.kill_when("working");
     // What a kill inside a checkpoint, and inside a landing, leaves behind.
     project.shell(&format!(
         "branch=refs/heads/{}; touch .git/refs/rivals/{}/W1.lock
@@ -138,10 +136,7 @@ fn clean_spares_a_running_agent_and_a_killed_ones_work() {
 fn clean_checkpoints_what_an_abandoned_mission_left_unsaved() {
     let project = Project::new();
     project.crew.first("ba", &["write half.txt half; raise working; hang"]);
-    let mut engine = project.launch_until("working");
-    engine.kill().unwrap();
-    engine.wait().unwrap();
-    project.until("the engine is gone", || project.status()["running"] == false);
+    project.kill_when("working");
     project.rivals(&["abandon"], 0);
     project.rivals(&["clean"], 0);
     assert!(!project.crew.runs("ba")[0].cwd.exists());

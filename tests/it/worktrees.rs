@@ -20,6 +20,19 @@ fn a_copied_file_reaches_the_checks_and_never_a_commit() {
 }
 
 #[test]
+fn a_copied_file_stays_out_of_salvaged_work_even_if_it_is_no_longer_listed() {
+    let project = Project::new();
+    project.write("settings.ini", "not ignored\n");
+    project.configure("worktree.copy = ['settings.ini']");
+    project.crew.first("ba", &["cp settings.ini seen.txt; raise working; hang"]);
+    project.kill_when("working");
+    project.configure("");
+    project.resume(0);
+    assert!(project.landed("seen.txt").is_some());
+    assert_eq!(project.shell("git log --all --format=%s -- settings.ini"), "");
+}
+
+#[test]
 fn checks_that_need_an_unlisted_file_hold_the_mission_with_a_hint() {
     let project = Project::new();
     project.write("env.local", "PORT=1\n");
@@ -84,9 +97,7 @@ fn a_worktree_that_lost_its_link_is_rebuilt_and_its_files_set_aside() {
     project
         .crew
         .first("ba", &["write notes.txt precious; raise working; hang", "git status && test -f tests/W1.sh && honest"]);
-    let mut engine = project.launch_until("working");
-    engine.kill().unwrap();
-    engine.wait().unwrap();
+    project.kill_when("working");
     fs::remove_file(project.crew.runs("ba")[0].cwd.join(".git")).unwrap();
     assert_has(&project.resume(0).stdout, "set aside");
     assert_eq!(project.shell("cat ~/.local/state/rivals/worktrees/*/set-aside/*/notes.txt"), "precious");
@@ -127,9 +138,7 @@ fn two_missions_at_once_share_the_pool_but_no_worktree() {
 fn another_mission_leaves_a_crashed_ones_worktree_alone() {
     let project = Project::new();
     project.crew.first("ba", &["write half.txt half; raise working; hang"]);
-    let mut engine = project.launch_until("working");
-    engine.kill().unwrap();
-    engine.wait().unwrap();
+    project.kill_when("working");
     project.launch(0);
     assert_eq!(project.landed("half.txt"), None);
     project.rivals(&["resume", "--yes", "--mission", "widgets"], 0);

@@ -282,7 +282,7 @@ fn cleaning_spares_slots_in_use_and_unsaved_work() {
     let kept = project.pool("m").take_over("W2", &project.head()).unwrap();
     let worktrees = [busy.worktree(), marked.worktree(), &kept, idle.worktree()].map(|path| path.to_owned());
     drop((marked, idle));
-    let cleaned = Pool::clean(&project.repo, &project.state()).unwrap();
+    let cleaned = Pool::clean(&project.repo, &project.state(), |_| false).unwrap();
     assert_eq!(worktrees.map(|path| path.exists()), [true, true, true, false]);
     assert_eq!((cleaned.removed, cleaned.kept.len(), cleaned.bytes > 0), (1, 3, true));
 }

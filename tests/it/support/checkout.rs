@@ -45,6 +45,14 @@ impl Project {
         engine
     }
 
+    /// Starts a mission, and kills its engine once an agent has raised `flag`.
+    #[track_caller]
+    pub fn kill_when(&self, flag: &str) {
+        let mut engine = self.launch_until(flag);
+        engine.kill().unwrap();
+        engine.wait().unwrap();
+    }
+
     /// Raises `flag`, and waits for the engine's exit status.
     #[track_caller]
     pub fn release(&self, flag: &str, mut engine: Child, exit: i32) {
