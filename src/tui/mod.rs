@@ -14,6 +14,8 @@ mod keymap;
 mod pager;
 mod runtime;
 mod screen;
+#[cfg(test)]
+mod tests;
 mod text;
 mod theme;
 
