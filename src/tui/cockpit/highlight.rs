@@ -82,6 +82,6 @@ mod tests {
         let line = "let total = round(sum);";
         let words: Vec<&str> = changed_words(line, "let total = floor(sum);").into_iter().map(|at| &line[at]).collect();
         assert_eq!(words, ["round"]);
-        assert_eq!(changed_words(line, "}"), []);
+        assert!(changed_words(line, "}").is_empty());
     }
 }

@@ -91,7 +91,12 @@ fn a_refused_note_is_not_lost() {
     rig.press("tab m").type_in("Use cents").scenario.command(Command::Drop("W2".into())).unwrap();
     rig.press("enter").shows("no agent will work on W2 again");
     let mut rig = Rig::new(checkout::reviewed());
-    rig.press("i s enter").shows("Write a few words first").type_in("Redo @W9 @W2").scenario.decide(Kind::Final, Action::Approve).unwrap();
+    rig.press("i s enter")
+        .shows("Write a few words first")
+        .type_in("Redo @W9 @W2")
+        .scenario
+        .decide(Kind::Final, Action::Approve)
+        .unwrap();
     assert_eq!(rig.press("enter").shows("already settled").ruling().items, ["W2".into()]);
 }
 
@@ -125,7 +130,12 @@ fn a_comment_goes_to_the_item_that_owns_its_line() {
 #[test]
 fn the_diff_narrows_to_what_changed_since_the_last_review() {
     let mut rig = rig(checkout::building());
-    rig.press("d").shows("tests/W3.rs").press("w").shows("Since the last review").shows("src/card.rs").hides("tests/W3.rs");
+    rig.press("d")
+        .shows("tests/W3.rs")
+        .press("w")
+        .shows("Since the last review")
+        .shows("src/card.rs")
+        .hides("tests/W3.rs");
 }
 
 #[test]
@@ -164,7 +174,9 @@ fn a_search_reaches_the_far_end_of_the_log() {
 #[test]
 fn copying_takes_the_text_in_view() {
     let (mut rig, _) = streaming(2);
-    assert!(matches!(&rig.press("y").effects[..], [Effect::Copy(text)] if text.starts_with("line 0.") && text.ends_with("line 1.")));
+    assert!(
+        matches!(&rig.press("y").effects[..], [Effect::Copy(text)] if text.starts_with("line 0.") && text.ends_with("line 1."))
+    );
 }
 
 #[test]

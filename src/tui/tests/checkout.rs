@@ -36,9 +36,16 @@ pub fn asking() -> Scenario {
         options: options.map(Into::into).into(),
         recommended: Some(options[1].into()),
     };
-    let questions = vec![question("Does a coupon apply before tax?", ["After", "Before"]), question("How is half a cent rounded?", ["Down", "Up"])];
+    let questions = vec![
+        question("Does a coupon apply before tax?", ["After", "Before"]),
+        question("How is half a cent rounded?", ["Down", "Up"]),
+    ];
     let mut scenario = planning();
-    scenario.answer(&Lane::Planning, Role::Sosa, Finish::Judged(Verdict { questions, ..verdict(Judgement::Pass, vec![]) }));
+    scenario.answer(
+        &Lane::Planning,
+        Role::Sosa,
+        Finish::Judged(Verdict { questions, ..verdict(Judgement::Pass, vec![]) }),
+    );
     scenario
 }
 
@@ -49,7 +56,12 @@ pub fn planned() -> Scenario {
 }
 
 fn objection(item: Option<&str>, text: &str) -> Outcome {
-    let place = Finding { item: item.map(Into::into), file: Some("src/tax.rs".into()), line: Some(3), ..blocker(Area::Code, text) };
+    let place = Finding {
+        item: item.map(Into::into),
+        file: Some("src/tax.rs".into()),
+        line: Some(3),
+        ..blocker(Area::Code, text)
+    };
     let usage = Usage { cost_usd: Some(0.31), ..Usage::default() };
     Outcome { usage, ..Finish::Judged(verdict(Judgement::Reject, vec![place])).into() }
 }
@@ -106,7 +118,10 @@ pub fn escalated() -> Scenario {
 
 pub fn held() -> Scenario {
     let mut scenario = planning();
-    let failure = Failure { waivable: vec!["cart::empty".into()], ..Failure::new("`cargo test` fails", "test cart::empty ... FAILED\n1 failed") };
+    let failure = Failure {
+        waivable: vec!["cart::empty".into()],
+        ..Failure::new("`cargo test` fails", "test cart::empty ... FAILED\n1 failed")
+    };
     scenario.end(scenario.running(&Lane::Baseline, Step::Baseline).unwrap(), Finish::Failed(failure));
     scenario
 }
@@ -114,7 +129,11 @@ pub fn held() -> Scenario {
 /// The scenario with real commits behind its diffs, and a log and a prompt for each running agent.
 pub fn rig(scenario: Scenario) -> Rig {
     let rig = Rig::with_commits(scenario, commits);
-    let call = |id: &'static str, tool: &'static str, detail: &'static str| Activity::Call { id: id.into(), tool: tool.into(), detail: detail.into() };
+    let call = |id: &'static str, tool: &'static str, detail: &'static str| Activity::Call {
+        id: id.into(),
+        tool: tool.into(),
+        detail: detail.into(),
+    };
     let result = |id: &'static str, failed, output: &'static str, diff: Option<&'static str>| Activity::Result {
         id: id.into(),
         failed,
@@ -151,16 +170,23 @@ fn commits(repo: &Repository, scenario: &Scenario) -> Vec<(String, String)> {
         for (path, text) in files {
             tree.upsert(*path, repo.blob(text.as_bytes()).unwrap(), FileMode::Blob).unwrap();
         }
-        let tree = tree.create_updated(repo, &repo.find_tree(parent.as_ref().map_or(empty, git2::Commit::tree_id)).unwrap());
+        let tree =
+            tree.create_updated(repo, &repo.find_tree(parent.as_ref().map_or(empty, git2::Commit::tree_id)).unwrap());
         let who = Signature::new("Test", "test@example.com", &Time::new(0, 0)).unwrap();
         let parents: Vec<_> = parent.iter().collect();
         repo.commit(None, &who, &who, message, &repo.find_tree(tree.unwrap()).unwrap(), &parents).unwrap().to_string()
     };
-    let code = |version: u32| format!("/// In cents.\npub fn total(lines: &[u32]) -> u32 {{\n    lines.iter().sum::<u32>() + {version}\n}}\n");
+    let code = |version: u32| {
+        format!("/// In cents.\npub fn total(lines: &[u32]) -> u32 {{\n    lines.iter().sum::<u32>() + {version}\n}}\n")
+    };
     let test = || "#[test]\nfn an_empty_order_is_free() {\n    assert_eq!(total(&[]), 0);\n}\n".to_owned();
     let mut tip = commit(None, &[("src/tax.rs", code(0))], "Start");
     let mut commits = vec![(mission.origin.base.to_string(), tip.clone())];
-    for task in mission.feed.iter().filter_map(|entry| if let Happening::Ended(id) = entry.what { Some(mission.task(id)) } else { None }) {
+    for task in mission
+        .feed
+        .iter()
+        .filter_map(|entry| if let Happening::Ended(id) = entry.what { Some(mission.task(id)) } else { None })
+    {
         let (Some(item), Some(outcome)) = (mission.item_in(&task.lane), &task.outcome) else { continue };
         let files = [(&*item.spec.tests[0], test()), (&*item.spec.files[0], code(task.id.0))];
         if let Finish::Landed(landed) = &outcome.finish {

@@ -46,7 +46,10 @@ impl Rig {
         Self::with_commits(scenario, |_, _| Vec::new())
     }
 
-    fn with_commits(scenario: Scenario, commit: impl FnOnce(&git2::Repository, &Scenario) -> Vec<(String, String)>) -> Self {
+    fn with_commits(
+        scenario: Scenario,
+        commit: impl FnOnce(&git2::Repository, &Scenario) -> Vec<(String, String)>,
+    ) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let commits = commit(&git2::Repository::init(folder.path().join("shop")).unwrap(), &scenario);
         let repo = Repo::discover(&folder.path().join("shop")).unwrap();
@@ -56,7 +59,8 @@ impl Rig {
         let clock = Clock { now: scenario.now, zone: TimeZone::UTC, beat: 0 };
         let open = Open::Mission(Cockpit::open(repo.clone(), dir.clone()).unwrap().into());
         let (app, sent, effects) = (App::new(open, Theme::standard(), clock), Vec::new(), Vec::new());
-        let mut rig = Self { app, scenario, repo, dir, stored: 1, commits, size: (160, 45), sent, effects, _folder: folder };
+        let mut rig =
+            Self { app, scenario, repo, dir, stored: 1, commits, size: (160, 45), sent, effects, _folder: folder };
         rig.sync();
         rig.effects.clear();
         rig
@@ -149,7 +153,8 @@ impl Rig {
     fn press(&mut self, keys: &str) -> &mut Self {
         self.buffer();
         for name in keys.split_whitespace() {
-            let Key(code, modifiers) = *KEYMAP.iter().flat_map(|binding| binding.keys).find(|key| key.to_string() == name).unwrap();
+            let Key(code, modifiers) =
+                *KEYMAP.iter().flat_map(|binding| binding.keys).find(|key| key.to_string() == name).unwrap();
             self.event(Event::Key(KeyEvent::new(code, modifiers)));
         }
         self

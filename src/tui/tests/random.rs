@@ -11,8 +11,10 @@ use crate::tui::cockpit::Engine;
 use crate::tui::home::Home;
 use crate::tui::keymap::KEYMAP;
 
-const TEXTS: [&str; 6] = ["e", "@W1 日本語 👩‍👩‍👧\r\n", "\x1b]0;x\x07\x1b[2J\0", "```\n- a\n", "| a |\n|-|\n| \u{301} |\n", "\t> word "];
-const SIZES: [(u16, u16); 9] = [(0, 0), (1, 1), (59, 40), (60, 15), (61, 16), (80, 24), (110, 15), (141, 39), (200, 50)];
+const TEXTS: [&str; 6] =
+    ["e", "@W1 日本語 👩‍👩‍👧\r\n", "\x1b]0;x\x07\x1b[2J\0", "```\n- a\n", "| a |\n|-|\n| \u{301} |\n", "\t> word "];
+const SIZES: [(u16, u16); 9] =
+    [(0, 0), (1, 1), (59, 40), (60, 15), (61, 16), (80, 24), (110, 15), (141, 39), (200, 50)];
 
 fn play(rig: &mut Rig, dice: &mut Dice, moves: usize) {
     for _ in 0..moves {
@@ -30,19 +32,37 @@ fn play(rig: &mut Rig, dice: &mut Dice, moves: usize) {
                     Activity::Text(text.clone()),
                     Activity::Output(text.clone()),
                     Activity::Call { id: id.clone(), tool: text.clone(), detail: text.clone() },
-                    Activity::Result { id, failed: dice.roll(2) == 0, output: text.clone(), diff: dice.pick(&[None, Some(text)]) },
+                    Activity::Result {
+                        id,
+                        failed: dice.roll(2) == 0,
+                        output: text.clone(),
+                        diff: dice.pick(&[None, Some(text)]),
+                    },
                 ];
-                rig.log(dice.pick(&rig.scenario.mission.running), (0..4).map(|_| dice.pick(&activities)).collect::<Vec<_>>());
+                rig.log(
+                    dice.pick(&rig.scenario.mission.running),
+                    (0..4).map(|_| dice.pick(&activities)).collect::<Vec<_>>(),
+                );
             }
             5..=7 => {
-                let kind = dice.pick(&[MouseEventKind::Down(MouseButton::Left), MouseEventKind::ScrollUp, MouseEventKind::ScrollDown]);
-                let (column, row) = (dice.roll(usize::from(rig.size.0) + 1) as u16, dice.roll(usize::from(rig.size.1) + 1) as u16);
+                let kind = dice.pick(&[
+                    MouseEventKind::Down(MouseButton::Left),
+                    MouseEventKind::ScrollUp,
+                    MouseEventKind::ScrollDown,
+                ]);
+                let (column, row) =
+                    (dice.roll(usize::from(rig.size.0) + 1) as u16, dice.roll(usize::from(rig.size.1) + 1) as u16);
                 rig.app.handle(&Event::Mouse(MouseEvent { kind, column, row, modifiers: KeyModifiers::NONE }));
             }
-            8 => rig.app.cockpit().into_iter().for_each(|cockpit| cockpit.engine = dice.pick(&[Engine::Running, Engine::Stopped])),
+            8 => rig
+                .app
+                .cockpit()
+                .into_iter()
+                .for_each(|cockpit| cockpit.engine = dice.pick(&[Engine::Running, Engine::Stopped])),
             9 | 10 => drop(rig.press(dice.pick(&["enter", "i", "tab", "esc"]))),
             _ => {
-                let key = dice.pick(KEYMAP[dice.roll(KEYMAP.len())].keys);
+                let keys = KEYMAP[dice.roll(KEYMAP.len())].keys;
+let key = dice.pick(keys);
                 rig.app.handle(&Event::Key(KeyEvent::new(key.0, key.1)));
             }
         }

@@ -66,7 +66,10 @@ fn home() {
     let mut rig = rig(checkout::building());
     rig.write("README.md", "# Shop");
     rig.write("docs/gift-cards.prd.md", "# Gift cards\n\nA card holds a **balance**.\n\n- Sell one\n- Spend one\n");
-    rig.write(".rivals/config.toml", "backend = 'mine'\nbackends.mine.command = ['true']\nchecks.test = 'cargo test'\nsandbox.enabled = false");
+    rig.write(
+        ".rivals/config.toml",
+        "backend = 'mine'\nbackends.mine.command = ['true']\nchecks.test = 'cargo test'\nsandbox.enabled = false",
+    );
     let mut config = git2::Repository::open(rig.repo.root()).unwrap().config().unwrap();
     config.set_str("user.name", "Test").and(config.set_str("user.email", "test@example.com")).unwrap();
     rig.app.open = Open::Home(Home::new(rig.repo.clone(), Options::default()).into());
