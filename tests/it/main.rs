@@ -1,9 +1,11 @@
 //! Tests that drive real processes, real git and the real binary.
 
+mod control;
 mod git;
 mod hooks;
 mod lost_work;
 mod merging;
+mod pipeline;
 mod process;
 mod sandbox;
 mod startup;

@@ -1,1 +1,5 @@
+mod building;
+mod planning;
 mod properties;
+mod reviewing;
+mod waiting;

@@ -1,0 +1,134 @@
+//! What a person can do at any time, as commands.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::support::{Project, assert_has, finish, item, plan, with};
+
+/// A mission in the background, whose first B.A. writes a file and then plays `part`.
+fn at_ba(part: &str) -> (Project, std::process::Child) {
+    let project = Project::new();
+    project.crew.plans(&plan([item("W1"), with(item("W2"), json!({"after": ["W1"]}))]));
+    project.crew.first("ba.W1", &[&format!("write half.txt half; echo at-work; raise ba; {part}")]);
+    let engine = project.background(&["run", "prd.md", "--yes"]);
+    project.until("B.A. is at work", || project.crew.raised("ba"));
+    (project, engine)
+}
+
+#[test]
+fn a_message_interrupts_the_agent_and_resumes_it_with_the_note_and_its_work() {
+    let (project, mut engine) = at_ba("hang");
+    project.rivals(&["message", "W9", "x"], 2);
+    project.rivals(&["message", "W1", "--use cents"], 0);
+    assert_eq!(engine.wait().unwrap().code(), Some(0));
+    assert_has(&project.crew.runs("ba.W1")[1].prompt, "--use cents");
+    assert_eq!(project.landed("half.txt").unwrap(), "half\n");
+}
+
+#[test]
+fn a_pause_lets_the_running_agent_finish_and_resume_lifts_it() {
+    let (project, mut engine) = at_ba("await go; honest");
+    project.rivals(&["pause"], 0);
+    project.crew.raise("go");
+    assert_eq!(engine.wait().unwrap().code(), Some(3));
+    assert_eq!((project.crew.order("W1").as_str(), &project.card("W1")["doing"]), ("murdock ba", &json!("paused")));
+    project.resume(0);
+    assert_eq!(project.crew.order("W1"), "murdock ba lynch amy");
+}
+
+#[test]
+fn dropping_a_running_item_stops_its_agent_and_keeps_its_work() {
+    let (project, mut engine) = at_ba("hang");
+    assert_has(&project.rivals(&["drop", "W1"], 0).stdout, "W1, W2");
+    assert_eq!(engine.wait().unwrap().code(), Some(3));
+    assert_eq!(
+        (project.checkpoint("W1", "half.txt").as_str(), &project.card("W2")["stage"]),
+        ("half\n", &json!("dropped"))
+    );
+}
+
+#[test]
+fn an_abandoned_mission_keeps_its_work_and_cannot_be_resumed() {
+    let (project, mut engine) = at_ba("hang");
+    project.rivals(&["abandon"], 0);
+    assert_eq!(engine.wait().unwrap().code(), Some(130));
+    assert_eq!(
+        (project.checkpoint("W1", "half.txt").as_str(), &project.status()["state"]),
+        ("half\n", &json!("abandoned"))
+    );
+    assert_has(&project.resume(2).stderr, "abandoned");
+}
+
+#[test]
+fn logs_can_be_followed_until_the_engine_ends() {
+    let (project, mut engine) = at_ba("await go; printf '\\033]0;title\\007last-words\\n'; honest");
+    let output = project.root.path().join("followed");
+    let mut follow = project.command(crate::support::RIVALS, &["logs", "W1", "--follow"]);
+    let mut follower = follow.stdout(fs::File::create(&output).unwrap()).spawn().unwrap();
+    project.until("the first line is followed", || fs::read_to_string(&output).unwrap().contains("at-work"));
+    project.crew.raise("go");
+    assert!(engine.wait().unwrap().success() && follower.wait().unwrap().success());
+    assert_has(&fs::read_to_string(&output).unwrap(), "at-work\nlast-words\n");
+}
+
+#[test]
+fn a_person_takes_an_item_over_and_it_re_enters_at_the_green_check() {
+    let project = Project::new();
+    project.crew.on("ba", "blocked 'beyond me'");
+    project.launch(3);
+    let id = project.decision("blocked");
+    project.rivals(&["take-over", &id, "--done"], 2);
+    let worktree = project.rivals(&["take-over", &id], 0).stdout;
+    crate::support::put(&std::path::Path::new(worktree.trim()).join("src/W1.txt"), "done 1, by hand\n");
+    project.rivals(&["take-over", &id, "--done"], 0);
+    project.resume(0);
+    assert_eq!(project.crew.order("W1"), "murdock ba lynch amy");
+    assert_eq!(project.landed("src/W1.txt").unwrap(), "done 1, by hand\n");
+}
+
+#[test]
+fn a_bad_decision_is_named_and_changes_nothing() {
+    let project = Project::new();
+    assert_has(&project.rivals(&["status"], 2).stderr, "rivals run");
+    project.launch(0);
+    let journal = || fs::read(project.mission_folder().join("journal.jsonl")).unwrap();
+    let (before, id) = (journal(), project.decision("final"));
+    let cases: [(&[&str], &str); 8] = [
+        (&["decide", "D99", "approve"], "no decision D99"),
+        (&["decide", "D1", "approve"], "already settled"),
+        (&["decide", "final", "approve"], "looks like D1"),
+        (&["decide", &id, "retry"], "takes approve, send-back"),
+        (&["decide", &id, "send-back"], "--note"),
+        (&["decide", &id, "send-back", "--item", "W9"], "no item W9"),
+        (&["drop", "W1"], "has merged"),
+        (&["status", "--mission", "../x"], "widgets"),
+    ];
+    for (arguments, cause) in cases {
+        assert_has(&project.rivals(arguments, 2).stderr, cause);
+    }
+    assert_eq!(journal(), before);
+}
+
+#[test]
+fn json_progress_is_one_event_a_line_and_ends_with_the_inbox() {
+    let project = Project::new();
+    let printed = project.rivals(&["run", "prd.md", "--yes", "--json"], 0).stdout;
+    let events: Vec<Value> = printed.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert!(events.iter().all(|event| event["type"].is_string() && event["at"].is_string()));
+    assert_eq!(events.last().unwrap()["inbox"][0]["kind"], "final");
+}
+
+#[test]
+fn commands_reach_an_engine_whose_folder_is_too_deep_for_a_sockets_address() {
+    let mut project = Project::new();
+    let deep = project.repo.with_file_name("deep ".repeat(30));
+    fs::rename(&project.repo, &deep).unwrap();
+    project.repo = deep;
+    project.crew.on("face", "raise face; hang");
+    let mut engine = project.background(&["run", "prd.md"]);
+    project.until("Face is at work", || project.crew.raised("face"));
+    let mut stop = project.command(crate::support::RIVALS, &["stop"]);
+    assert_has(&finish(stop.current_dir(project.repo.join("tests"))).stdout, "Stopped");
+    assert_eq!(engine.wait().unwrap().code(), Some(130));
+}
