@@ -49,8 +49,9 @@ fn the_fourth_rejection_blocks_one_item_and_the_note_reaches_the_next_agent() {
     project.crew.first("lynch.W1", &["reject code second"]);
     project.crew.first("amy.W1", &["reject code third", "reject code fourth"]);
     let inbox = project.launch(3).stdout;
-    ["B.A.: first", "Lynch: second", "Amy: third", "Amy: fourth", "refs/rivals/widgets/W1"]
-        .map(|part| assert_has(&inbox, part));
+    for part in ["B.A.: first", "Lynch: second", "Amy: third", "Amy: fourth", "refs/rivals/widgets/W1"] {
+        assert_has(&inbox, part);
+    }
     assert_eq!((project.landings(), &project.card("W1")["rejections"]), (vec!["W2".to_owned()], &json!(4)));
     project.decide("blocked", &["retry", "--note", "use cents"]);
     project.resume(0);
@@ -142,7 +143,7 @@ fn the_demo_tells_its_whole_story_with_no_repository_and_leaves_tests_that_pass(
         "Stockwell's rejection",
         "complete",
     ];
-    story.map(|part| assert_has(&told, part));
+    story.iter().for_each(|part| assert_has(&told, part));
     assert_eq!(project.crew.order(""), "");
 
     project.repo = told.split("repository is ").nth(1).unwrap().split(';').next().unwrap().into();
