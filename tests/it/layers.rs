@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 const CORE: &[(&str, &[&str])] = &[
     ("mission", &[]),
     ("process", &[]),
-    ("config", &["mission"]),
+    ("config", &["mission", "process"]),
     ("store", &["mission"]),
     ("git", &["process"]),
     ("checks", &["mission", "process", "config", "git"]),
