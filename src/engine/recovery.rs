@@ -14,6 +14,7 @@ use crate::store::{LogReader, MissionDir};
 const OPENING_BYTES: u64 = 64 << 10;
 
 pub fn recover(clerk: &mut Clerk, pool: &Pool, desks: &mut Desks) -> Result<()> {
+    clerk.session.end_leftovers()?;
     restore_branch(clerk)?;
     for slot in pool.unsaved()? {
         salvage(clerk, slot, desks)?;

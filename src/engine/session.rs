@@ -12,7 +12,7 @@ use super::clerk::{Clerk, stored_settings};
 use super::wire::{self, Reply, Request};
 use super::{DETACHED_COMMAND, Error, Options, Result};
 use crate::config::Settings;
-use crate::git::Repo;
+use crate::git::{Pool, Repo};
 use crate::mission::{Command, Mission};
 use crate::process;
 use crate::store::{Archive, Lock, MissionDir};
@@ -97,11 +97,16 @@ impl Session {
         let mut asked = false;
         persist(|| {
             if !self.is_running() {
-                return Ok(Some(asked));
+                return self.end_leftovers().map(|()| Some(asked));
             }
             asked = asked || self.ask(&Request::Stop)?.is_some();
             Ok(None)
         })
+    }
+
+    /// Ends what is still running after an engine was killed together with its keepers.
+    pub(super) fn end_leftovers(&self) -> Result<()> {
+        Ok(Pool::end_leftovers(&self.repo, &super::state_folder()?)?)
     }
 
     /// Joins the mission's engine, starting a detached one if the mission is not over and none runs.
@@ -155,9 +160,11 @@ impl Session {
     fn ask(&self, request: &Request) -> Result<Option<UnixStream>> {
         let exchange = || {
             let mut stream = wire::at_socket(&self.dir, |path| UnixStream::connect(path))?;
+            stream.set_read_timeout(Some(PATIENCE))?;
             stream.write_all(&wire::line(request))?;
             let mut reply = String::new();
             BufReader::new(&stream).read_line(&mut reply)?;
+            stream.set_read_timeout(None)?;
             Ok::<_, std::io::Error>((serde_json::from_str(&reply)?, stream))
         };
         match exchange() {

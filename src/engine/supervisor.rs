@@ -114,6 +114,8 @@ fn ending(mission: &Mission) -> Ending {
 
 fn stop_signals() -> std::io::Result<mpsc::UnboundedReceiver<()>> {
     let (sender, receiver) = mpsc::unbounded_channel();
+    // Caught, this makes a write past `ulimit -f` an error that can be reported, like one on a full disk.
+    drop(signal(SignalKind::from_raw(libc::SIGXFSZ))?);
     let hang_up = (!process::ignores_hang_up()).then(SignalKind::hangup);
     for kind in [SignalKind::interrupt(), SignalKind::terminate()].into_iter().chain(hang_up) {
         let (mut signal, sender) = (signal(kind)?, sender.clone());

@@ -90,6 +90,14 @@ impl Pool {
         numbers.filter_map(|number| self.try_numbered(number, ours).transpose()).collect()
     }
 
+    /// Ends the processes that a crash left in any of the repository's slots that are not in use.
+    pub fn end_leftovers(repo: &Repo, state: &Path) -> Result<()> {
+        let pool = Self::new(repo, state, "", &[] as &[&Path])?;
+        let locks = folder::entries(&pool.0.locks());
+        let once_held = locks.iter().filter(|lock| lock.metadata().is_ok_and(|meta| meta.len() > 0));
+        once_held.filter_map(|lock| lock.file_name()?.to_str()).try_for_each(|name| pool.try_lock(name).map(drop))
+    }
+
     /// A slot that starts from nothing, and is deleted when it is dropped.
     pub fn fresh(&self) -> Result<Slot> {
         let mut number = 1;
@@ -173,9 +181,8 @@ impl Pool {
         self.slot(&name, 0, self.try_lock(&name)?.ok_or_else(busy)?)
     }
 
-    /// The locks are in the git folder, so they hold even if the state folder is deleted, or differs between engines.
     fn try_lock(&self, name: &str) -> Result<Option<Claim>> {
-        let locks = self.0.repo.common_dir().join("rivals/slots");
+        let locks = self.0.locks();
         folder::make(&locks)?;
         let path = locks.join(name);
         let file = File::options().write(true).create(true).truncate(false).open(&path).at(&path)?;
@@ -214,6 +221,11 @@ impl Pool {
 }
 
 impl Place {
+    /// In the git folder, so that they hold even if the state folder is deleted, or differs between engines.
+    fn locks(&self) -> PathBuf {
+        self.repo.common_dir().join("rivals/slots")
+    }
+
     pub fn aside(&self) -> PathBuf {
         self.folder.join("set-aside")
     }

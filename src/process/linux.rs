@@ -16,6 +16,7 @@ use rustix::time::ClockId;
 
 use super::link::Launch;
 use super::sandbox::resolve;
+use super::table::Status;
 use super::{Error, Sandbox};
 
 pub const DEVICES: &[&str] = &["/dev/null", "/dev/zero", "/dev/full", "/dev/tty", "/dev/ptmx", "/dev/pts"];
@@ -133,14 +134,13 @@ pub fn processes() -> Vec<Pid> {
     entries.filter_map(|entry| Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)).collect()
 }
 
-/// `None` once the process has ended.
-pub fn parent(pid: Pid) -> Option<Pid> {
+pub fn status(pid: Pid) -> Option<Status> {
     let stat = proc_file(pid, "stat");
     // The name before the last bracket may hold anything.
     let mut fields = str::from_utf8(&stat[memchr::memrchr(b')', &stat)? + 1..]).ok()?.split_whitespace();
     let (state, parent, threads) = (fields.next()?, fields.next()?, fields.nth(15)?);
     // A process whose first thread has ended shows as a zombie while its other threads run.
-    (state != "Z" || threads != "1").then(|| Pid::from_raw(parent.parse().ok()?))?
+    Some(Status { parent: Pid::from_raw(parent.parse::<i32>().ok()?.max(0)), ended: state == "Z" && threads == "1" })
 }
 
 /// Separated by NUL bytes.

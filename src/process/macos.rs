@@ -10,6 +10,7 @@ use rustix::time::ClockId;
 
 use super::link::Launch;
 use super::sandbox::resolve;
+use super::table::Status;
 use super::{Error, Sandbox};
 
 pub const DEVICES: &[&str] = &["/dev/null", "/dev/zero", "/dev/tty", "/dev/ptmx", "/dev/fd", "/dev/dtracehelper"];
@@ -86,15 +87,16 @@ pub fn processes() -> Vec<Pid> {
     pids.into_iter().take(count.max(0) as usize).filter_map(Pid::from_raw).collect()
 }
 
-/// `None` once the process has ended.
-pub fn parent(pid: Pid) -> Option<Pid> {
+pub fn status(pid: Pid) -> Option<Status> {
+    const WITH_ZOMBIES: u64 = 1;
     let size = size_of::<libc::proc_bsdinfo>() as i32;
     // SAFETY: the struct is plain integers, and the size given is its own.
     let (filled, info) = unsafe {
         let mut info: libc::proc_bsdinfo = mem::zeroed();
-        (libc::proc_pidinfo(pid.as_raw_pid(), libc::PROC_PIDTBSDINFO, 0, (&raw mut info).cast(), size), info)
+        (libc::proc_pidinfo(pid.as_raw_pid(), libc::PROC_PIDTBSDINFO, WITH_ZOMBIES, (&raw mut info).cast(), size), info)
     };
-    (filled == size && info.pbi_status != libc::SZOMB).then(|| Pid::from_raw(info.pbi_ppid as i32))?
+    (filled == size)
+        .then(|| Status { parent: Pid::from_raw(info.pbi_ppid as i32), ended: info.pbi_status == libc::SZOMB })
 }
 
 /// Separated by NUL bytes.

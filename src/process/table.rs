@@ -5,7 +5,8 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal, getpid, kill_process};
+use rustix::io::Errno;
+use rustix::process::{Pid, Signal, getpid, kill_process, test_kill_process};
 
 use super::keeper::KEEPER_ARGUMENT;
 use super::platform;
@@ -20,22 +21,29 @@ const LEFTOVER_GRACE: Duration = Duration::from_millis(200);
 /// A process stuck in the kernel, or run by another user, may never go.
 pub(super) const KILL_PATIENCE: Duration = Duration::from_secs(5);
 
+pub(super) struct Status {
+    pub parent: Option<Pid>,
+    /// It only waits for its parent to collect it.
+    pub ended: bool,
+}
+
 /// Ends every process that carries `marker`, with its descendants, and returns how many there were.
 pub fn reap(marker: &str) -> usize {
     end_all(|| marked(MARKER_VARIABLE, marker.as_ref()))
 }
 
-/// Whether an agent, a check or a hook of any mission started `pid`, directly or not. Keepers adopt orphans, so a
-/// daemon cannot slip out of this.
+/// Whether an agent, a check or a hook of any mission may have started `pid`, directly or not. Keepers adopt orphans,
+/// so a daemon cannot slip out of this; and a process that has gone, leaving its socket to another, counts too.
 pub fn under_keeper(pid: u32) -> bool {
-    let pid = i32::try_from(pid).ok().and_then(Pid::from_raw);
-    pid.into_iter()
-        .flat_map(ancestors)
-        .any(|pid| strings(&platform::arguments(pid)).nth(1) == Some(KEEPER_ARGUMENT.as_bytes()))
+    let Some(pid) = i32::try_from(pid).ok().and_then(Pid::from_raw) else { return false };
+    let is_keeper = |pid| strings(&platform::arguments(pid)).nth(1) == Some(KEEPER_ARGUMENT.as_bytes());
+    let line: Vec<_> = ancestors(pid).collect();
+    line.iter().any(|&pid| is_keeper(pid)) || test_kill_process(*line.last().unwrap_or(&pid)) == Err(Errno::SRCH)
 }
 
 fn ancestors(pid: Pid) -> impl Iterator<Item = Pid> {
-    std::iter::successors(platform::parent(pid), |&pid| platform::parent(pid))
+    let parent = |&pid: &Pid| platform::status(pid)?.parent;
+    std::iter::successors(parent(&pid), parent)
 }
 
 fn strings(block: &[u8]) -> impl Iterator<Item = &[u8]> {
@@ -58,7 +66,7 @@ pub(super) fn marked(variable: &str, value: &OsStr) -> Vec<Pid> {
 pub(super) fn with_descendants(mut family: Vec<Pid>) -> Vec<Pid> {
     let mut children: HashMap<Pid, Vec<Pid>> = HashMap::new();
     for pid in platform::processes().into_iter().filter(|pid| !family.contains(pid)) {
-        if let Some(parent) = platform::parent(pid) {
+        if let Some(Status { parent: Some(parent), ended: false }) = platform::status(pid) {
             children.entry(parent).or_default().push(pid);
         }
     }
@@ -83,7 +91,7 @@ pub(super) fn end_all(mut find: impl FnMut() -> Vec<Pid>) -> usize {
     while !left.is_empty() && began.elapsed() < KILL_PATIENCE {
         std::thread::sleep((began.elapsed() / 4).min(LEFTOVER_GRACE / 8));
         // One that has lost both its parent and its marker is not found again, but is still ours.
-        left.retain(|&pid| platform::parent(pid).is_some());
+        left.retain(|&pid| platform::status(pid).is_some_and(|status| !status.ended));
         left.extend(find());
         left.sort_by_key(|pid| pid.as_raw_pid());
         left.dedup();

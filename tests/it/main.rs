@@ -1,7 +1,10 @@
 //! Tests that drive real processes, real git and the real binary.
 
 mod control;
+mod cost;
 mod git;
+mod growth;
+mod guards;
 mod hooks;
 mod lost_work;
 mod merging;
@@ -9,7 +12,12 @@ mod layers;
 mod pipeline;
 mod process;
 mod reference;
+mod orphans;
+mod prd;
+mod process;
+mod resume;
 mod sandbox;
+mod soak;
 mod startup;
 mod support;
 mod worktrees;

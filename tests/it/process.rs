@@ -1,11 +1,13 @@
 //! Process trees, with real subprocesses.
 
 use std::os::unix::process::ExitStatusExt;
-use std::process::{Command, ExitStatus};
+use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
 use rivals::process::{self, Cancel, Error, Event, LINE_LIMIT, Site, Stream, Tree, capture};
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::Signal;
+
+use crate::support::processes;
 
 /// This test binary has no `main` of ours, so it turns into a keeper as it loads.
 #[used]
@@ -51,12 +53,7 @@ fn finish(tree: &mut Tree) -> (Vec<(Stream, String)>, ExitStatus) {
 }
 
 fn alive(pid: &str) -> bool {
-    let state = Command::new("ps").args(["-o", "stat=", "-p", pid]).output().unwrap().stdout;
-    state.trim_ascii().first().is_some_and(|&state| state != b'Z')
-}
-
-fn kill(pid: &str) {
-    kill_process(Pid::from_raw(pid.parse().unwrap()).unwrap(), Signal::KILL).unwrap();
+    processes::alive(pid.parse().unwrap())
 }
 
 #[test]
@@ -164,10 +161,16 @@ fn dropping_a_tree_ends_it() {
 }
 
 #[test]
+fn a_process_that_has_gone_is_not_taken_for_a_person() {
+    let (lines, _) = finish(&mut sh("echo $$"));
+    assert!(process::under_keeper(lines[0].1.parse().unwrap()));
+}
+
+#[test]
 fn a_tree_ends_even_if_its_keeper_is_killed() {
     let mut tree = sh(&format!("echo $PPID; {DAEMON}; sleep 300"));
     let (keeper, daemon) = (line(&mut tree), line(&mut tree));
-    kill(&keeper);
+    processes::signal(keeper.parse().unwrap(), Signal::KILL);
     assert_eq!(finish(&mut tree).1.signal(), Some(libc::SIGKILL));
     assert!(!alive(&daemon));
 }

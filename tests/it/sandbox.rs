@@ -176,6 +176,9 @@ fn a_refused_write_gets_the_config_line_that_allows_it() {
 #[test]
 fn python_can_use_shared_memory_and_open_terminals() {
     let machine = Machine::new();
+    if machine.site().find("python3").is_err() {
+        return eprintln!("skipped: python3 is not installed");
+    }
     let script =
         "import multiprocessing, os; multiprocessing.Lock(); ours, theirs = os.openpty(); os.write(theirs, b\"x\")";
     sh(&machine.site(), &format!("python3 -c '{script}'")).unwrap();

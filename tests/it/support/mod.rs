@@ -2,6 +2,7 @@
 
 mod checkout;
 mod crew;
+pub mod processes;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;

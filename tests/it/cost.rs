@@ -1,0 +1,130 @@
+//! Every loop has a cap, and money is counted.
+
+use serde_json::{Value, json};
+
+use crate::support::processes::kill_9;
+use crate::support::{Project, assert_has, put};
+
+/// The scripted crew behind Claude Code's protocol, at a dollar a run.
+const PAID_AGENT: &str = r#"
+export RIVALS_VERDICT="$TMPDIR/verdict"
+rm -f "$RIVALS_VERDICT"
+sh "$(dirname "$0")/agent.sh" >&2
+printf '{"type":"result","subtype":"success","is_error":false,"model_usage_since_last_result":{"m":{"costUSD":1}}'
+[ -f "$RIVALS_VERDICT" ] && printf ',"structured_output":%s' "$(tr -d '\n' <"$RIVALS_VERDICT")"
+echo '}'
+"#;
+
+fn paid(limits: &str) -> Project {
+    let project = Project::new();
+    let script = project.crew.folder.join("paid.sh");
+    put(&script, PAID_AGENT);
+    project.configure(&format!(
+        "backend = 'paid'\n[backends.paid]\nkind = 'claude'\ncommand = ['sh', {script:?}]\n[limits]\n{limits}"
+    ));
+    project
+}
+
+#[test]
+fn rivals_who_take_turns_rejecting_share_one_cap() {
+    let project = Project::new();
+    project.crew.on("lynch", "if [ $((run % 2)) = 1 ]; then reject code 'no'; else pass; fi");
+    project.crew.on("amy", "reject code 'no'");
+    project.launch(3);
+    project.resume(3);
+    assert_eq!(project.crew.order("W1"), "murdock ba lynch ba lynch amy ba lynch ba lynch amy");
+    assert_eq!((project.inbox(), &project.card("W1")["rejections"]), (vec!["blocked".into()], &json!(4)));
+}
+
+#[test]
+fn crashes_and_failed_checks_share_a_limit_of_their_own() {
+    let wrong = "write src/W1.txt \"wrong $run\"; pass";
+    for part in ["exit 1", wrong, &format!("[ $((run % 2)) = 0 ] || exit 1; {wrong}")] {
+        let project = Project::new();
+        project.crew.on("ba", part);
+        project.launch(3);
+        assert_eq!(project.crew.order("W1"), "murdock ba ba ba ba ba", "{part}");
+        assert_eq!((project.inbox(), &project.card("W1")["rejections"]), (vec!["blocked".into()], &json!(0)));
+    }
+}
+
+#[test]
+fn a_restart_neither_resets_the_attempts_nor_uses_one() {
+    let project = Project::new();
+    project.crew.on("ba", "[ $run = 4 ] || exit 1; raise ba; hang");
+    let engine = project.background(&["run", "prd.md", "--yes"]);
+    project.until("the fourth run", || project.crew.raised("ba"));
+    kill_9(engine);
+    project.resume(3);
+    project.resume(3);
+    assert_eq!(project.crew.runs("ba").len(), 6);
+}
+
+#[test]
+fn at_the_budget_no_run_starts_until_a_person_grants_as_much_again() {
+    let project = paid("budget_usd = 4.0");
+    project.launch(3);
+    project.resume(3);
+    assert_eq!((project.crew.order(""), project.inbox()), ("face sosa murdock ba".into(), vec!["held".into()]));
+    assert_has(&project.rivals(&["inbox"], 0).stdout, "$4.00");
+    project.decide("held", &["retry"]);
+    project.resume(0);
+    assert_eq!(project.status()["cost_usd"], 7.0);
+}
+
+#[test]
+fn failed_runs_count_towards_the_budget() {
+    let project = paid("budget_usd = 5.0");
+    project.crew.on("ba", "exit 1");
+    project.launch(3);
+    assert_eq!((project.crew.order("W1"), project.inbox()), ("murdock ba ba".into(), vec!["held".into()]));
+    assert_eq!(project.status()["cost_usd"], 5.0);
+}
+
+#[test]
+fn the_default_budget_is_25_dollars_for_a_small_plan_and_spend_survives_a_kill() {
+    let project = paid("attempts = 100");
+    project.crew.on("ba", "[ $run = 3 ] || exit 1; raise ba; hang");
+    let engine = project.background(&["run", "prd.md", "--yes"]);
+    project.until("the third run", || project.crew.raised("ba"));
+    kill_9(engine);
+    assert_eq!(project.status()["cost_usd"], 5.0);
+    project.resume(3);
+    assert_eq!((project.inbox(), &project.status()["cost_usd"]), (vec!["held".into()], &json!(25.0)));
+}
+
+#[test]
+fn a_cost_that_nobody_reported_is_unknown_not_zero() {
+    let project = Project::new();
+    let progress = project.launch(0).stdout;
+    assert_eq!(project.status()["cost_usd"], Value::Null);
+    let status = project.rivals(&["status"], 0).stdout;
+    assert_has(&status, "unknown");
+    assert!(!(progress + &status).contains("$0"));
+}
+
+#[test]
+fn a_paused_mission_finishes_what_runs_and_starts_nothing() {
+    let project = Project::new();
+    project.crew.on("murdock", "raise murdock; await paused; honest");
+    let mut engine = project.background(&["run", "prd.md", "--yes"]);
+    project.until("Murdock works", || project.crew.raised("murdock"));
+    project.rivals(&["pause"], 0);
+    project.crew.raise("paused");
+    assert_eq!(engine.wait().unwrap().code(), Some(3));
+    assert_eq!(project.crew.order("W1"), "murdock");
+    project.resume(0);
+    assert_eq!(project.crew.order("W1"), "murdock ba lynch amy");
+}
+
+#[test]
+fn a_mission_that_waits_for_a_person_starts_nothing_however_often_it_is_resumed() {
+    let project = Project::new();
+    project.rivals(&["run", "prd.md"], 3);
+    project.rivals(&["resume"], 3);
+    assert_eq!(project.crew.order(""), "face sosa");
+    project.decide("plan", &["approve"]);
+    project.resume(0);
+    project.resume(0);
+    assert_eq!((project.crew.runs("").len(), project.inbox()), (7, vec!["final".into()]));
+}
