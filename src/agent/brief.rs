@@ -17,6 +17,8 @@ pub struct Brief {
     pub since: Option<(Commit, Commit)>,
     /// The failed check or run that this one follows.
     pub failed_task: Option<TaskId>,
+    /// The red check whose output B.A. starts from.
+    pub red_task: Option<TaskId>,
     pub(super) mission: String,
     pub(super) item: Option<ItemFacts>,
     pub(super) plan: Option<PlanFacts>,
@@ -102,6 +104,7 @@ impl Brief {
             role,
             diff: base.map(|base| (base.clone(), task.from.clone())),
             since: judged.filter(|last| reviews && !moved(last)).map(|last| (last.from.clone(), task.from.clone())),
+            red_task: red(mission, lane).filter(|_| role == Role::Ba).map(|red| red.id),
             failed_task: failure.map(|(failed, _)| failed.id),
             mission: mission.id().to_owned(),
             item: item.map(|item| ItemFacts::of(mission, item, judged.map(|last| last.id))),
@@ -144,12 +147,14 @@ fn replies(mission: &Mission, lane: &Lane, role: Role) -> Vec<(Role, Verdict)> {
     speakers.iter().filter_map(|&speaker| Some((speaker, mission.last_verdict(lane, speaker)?.clone()))).collect()
 }
 
+/// The red check, if no other has held since.
+fn red<'a>(mission: &'a Mission, lane: &Lane) -> Option<&'a Task> {
+    mission.history(lane).rev().find(|task| task.report().is_some()).filter(|task| task.step == Step::Red)
+}
+
 fn check<'a>(mission: &'a Mission, lane: &Lane, role: Role) -> Option<&'a CheckReport> {
     match role {
-        Role::Ba => {
-            let mut passed = mission.history(lane).rev().filter(|task| task.report().is_some());
-            passed.next().filter(|task| task.step == Step::Red)?.report()
-        }
+        Role::Ba => red(mission, lane)?.report(),
         Role::Lynch => mission.last_report(lane, Step::Green),
         Role::Stockwell => mission.last_report(lane, Step::FinalChecks),
         _ => None,

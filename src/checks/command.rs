@@ -105,6 +105,7 @@ impl<'a> Job<'a> {
         let mut tree = Tree::spawn(&site, "/bin/sh", ["-c", &format!("exec 2>&1; {command}")], self.cancel)?;
         tree.close_stdin();
         let (mut output, mut logged) = (String::new(), if kind == Kind::Probe { LOG } else { 0 });
+        let mut overran = false;
         let ending = loop {
             match tree.next(started + limit) {
                 Event::Line(line) => {
@@ -126,10 +127,12 @@ impl<'a> Job<'a> {
                     }
                 }
                 Event::Drained => self.sink.flush(),
+                Event::Exited(_) if overran => break Ending::TimedOut,
                 Event::Exited(status) => break Ending::of(status),
                 Event::Deadline => {
+                    // Its last words, often an unfinished line or a stack trace, say where it hung.
                     tree.stop();
-                    break Ending::TimedOut;
+                    overran = true;
                 }
                 Event::Cancelled => {
                     tree.stop();

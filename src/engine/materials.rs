@@ -31,7 +31,7 @@ pub fn run_agent(
         [("setup", &checks.setup), ("format", &checks.format), ("test", &checks.test), ("lint", &checks.lint)];
     let commands: Vec<_> = commands.iter().filter_map(|(name, command)| Some((*name, command.as_deref()?))).collect();
     let (folder, rivals_folder) = (dir.task(errand.task), repo.root().join(".rivals"));
-    let failed_log = brief.failed_task.map(|task| dir.log(task));
+    let [failed_log, red_log] = [brief.failed_task, brief.red_task].map(|task| Some(dir.log(task?)));
     let materials = Materials {
         prd: &errand.context.prd,
         diff: whole.as_deref().unwrap_or_default(),
@@ -41,6 +41,7 @@ pub fn run_agent(
         subjects: &subjects,
         rivals_folder: Some(&rivals_folder),
         failed_log: failed_log.as_deref(),
+        red_log: red_log.as_deref(),
         ..Materials::new(&folder)
     };
     let post = Post {

@@ -207,6 +207,7 @@ impl Slot {
         tree.close_stdin();
         let deadline = Instant::now() + run.limit;
         let mut output = String::new();
+        let mut overran = false;
         let ending = loop {
             match tree.next(deadline) {
                 Event::Line(line) => {
@@ -218,7 +219,13 @@ impl Slot {
                     }
                 }
                 Event::Drained => {}
-                Event::Deadline => break format!("did not finish within {}", humantime::format_duration(run.limit)),
+                Event::Deadline => {
+                    tree.stop();
+                    overran = true;
+                }
+                Event::Exited(_) if overran => {
+                    break format!("did not finish within {}", humantime::format_duration(run.limit));
+                }
                 Event::Cancelled => return Err(Error::Cancelled),
                 Event::Exited(status) if status.success() => return Ok(None),
                 Event::Exited(status) => break format!("ended with {status}"),

@@ -131,7 +131,7 @@ fn a_huge_diff_or_check_log_is_cut_in_the_prompt_which_names_the_whole() {
     for (role, far_in) in [("ba", "first-line-of-the-log"), ("lynch", "row-150000")] {
         let prompt = project.crew.runs(role).remove(0).prompt;
         assert!(prompt.len() < 200_000 && !prompt.contains(far_in), "{role}: {}", prompt.len());
-        assert!(fs::read_to_string(project.crew.folder.join("flags").join(role)).unwrap().contains(far_in), "{prompt}");
+        assert!(fs::read_to_string(project.crew.folder.join("flags").join(role)).unwrap().contains(far_in), "{role}");
     }
     assert_has(&project.crew.runs("ba")[0].prompt, "last-line-of-the-log");
 }

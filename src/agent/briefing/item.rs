@@ -50,8 +50,9 @@ impl Briefing<'_> {
             self.brief.check.iter().flat_map(|report| {
                 [labelled("The supervisor ran them", &report.summary), fenced("text", &report.output)]
             });
+        let log = self.materials.red_log.map(super::whole_log);
         let tests = [labelled("They are locked, and are in", &paths(&item.tests))];
-        self.prompt.section(Part::Fact, "Murdock's tests", &paragraphs(tests.into_iter().chain(run)));
+        self.prompt.section(Part::Fact, "Murdock's tests", &paragraphs(tests.into_iter().chain(run).chain(log)));
     }
 
     fn green(&mut self, item: &ItemFacts) {

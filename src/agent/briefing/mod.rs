@@ -39,6 +39,8 @@ pub struct Materials<'a> {
     pub app: Option<LiveApp<'a>>,
     /// The whole log of [`Brief::failed_task`].
     pub failed_log: Option<&'a Path>,
+    /// The whole log of [`Brief::red_task`].
+    pub red_log: Option<&'a Path>,
     /// The task's own folder, which agents can read and not write.
     pub folder: &'a Path,
 }
@@ -70,8 +72,20 @@ struct Briefing<'a> {
 impl<'a> Materials<'a> {
     pub fn new(folder: &'a Path) -> Self {
         let (prd, diff, since, instructions) = Default::default();
-        let (rivals_folder, app, failed_log) = Default::default();
-        Self { prd, diff, since, checks: &[], instructions, subjects: &[], rivals_folder, app, failed_log, folder }
+        let (rivals_folder, app, failed_log, red_log) = Default::default();
+        Self {
+            prd,
+            diff,
+            since,
+            checks: &[],
+            instructions,
+            subjects: &[],
+            rivals_folder,
+            app,
+            failed_log,
+            red_log,
+            folder,
+        }
     }
 }
 
@@ -178,7 +192,7 @@ impl Briefing<'_> {
         let paragraphs = [
             Some(format!("{what}: {}", failure.summary)),
             (!failure.evidence.is_empty()).then(|| fenced("text", &failure.evidence)),
-            log.map(|path| format!("That is only the end of the output. The whole is in {}.", path.display())),
+            log.map(whole_log),
             self.brief.in_a_rut.then(|| rut.to_owned()),
         ];
         let paragraphs: Vec<String> = paragraphs.into_iter().flatten().collect();
@@ -232,4 +246,8 @@ impl Briefing<'_> {
         let (shown, all) = (start.lines().count(), text.lines().count());
         Ok(format!("{}\n\nThis was cut after line {shown} of {all}. The whole is in {}.", show(start), path.display()))
     }
+}
+
+fn whole_log(path: &Path) -> String {
+    format!("That is only the end of the output. The whole is in {}.", path.display())
 }
