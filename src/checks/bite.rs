@@ -6,7 +6,7 @@ use super::blocks::is_telling;
 use super::command::Kind;
 use super::job::{Checked, Job};
 use super::order::ItemOrder;
-use super::paths::{is_dependency_file, is_prose, is_snapshot, is_test_file, text_of};
+use super::paths::{is_prose, is_snapshot, is_test_file, text_of};
 use crate::git::{Change, Hunk, LineKind, Status};
 use crate::mission::{CheckReport, Unnoticed};
 
@@ -80,13 +80,10 @@ impl Job<'_> {
         let mut changes = self.repo.changes(&item.base, tree)?;
         changes.retain(|change| !is_locked(change) && !is_test_file(&text_of(&change.path)));
         changes.extend(self.repo.changes(&item.locked_at, tree)?.into_iter().filter(is_locked));
-        let mut hunks = Vec::new();
+        let (mut hunks, is_setup_input) = (Vec::new(), self.setup_inputs(tree));
         for change in changes {
             let path = text_of(&change.path);
-            if change.status != Status::Deleted
-                && !is_prose(&path)
-                && !is_dependency_file(&path)
-                && !item.owns_whole(&path)
+            if change.status != Status::Deleted && !is_prose(&path) && !is_setup_input(&path) && !item.owns_whole(&path)
             {
                 let telling = self.repo.file_diff(&change, 0)?.hunks.into_iter().filter(changes_code);
                 hunks.extend(telling.map(|hunk| (change.clone(), hunk)));

@@ -32,7 +32,9 @@ pub(super) struct ItemOrder {
     pub commits: Vec<Commit>,
     /// Where Murdock's present visit began.
     pub murdock_from: Commit,
-    /// What each of B.A.'s runs since the last green check started from, and left.
+    /// What each of his runs started from, and left.
+    pub murdock_runs: Vec<(Commit, Commit)>,
+    /// The same for B.A.'s runs since the last green check.
     pub ba_runs: Vec<(Commit, Commit)>,
 }
 
@@ -57,7 +59,10 @@ impl ItemOrder {
         let earlier = || mission.history(&task.lane).rev();
         let murdocks = |task: &&Task| task.step.visit() == Step::Agent(Role::Murdock) && task.report().is_none();
         let since_green = earlier().take_while(|task| task.step != Step::Green || task.report().is_none());
-        let ba_runs = since_green.filter(|task| task.step == Step::Agent(Role::Ba));
+        let edits = |run: &Task, role| {
+            let work = run.outcome.as_ref().filter(|_| run.step == Step::Agent(role))?.work.clone()?;
+            Some((run.from.clone(), work))
+        };
         let locks = matches!(task.step, Step::Red | Step::Green | Step::Land);
         let others =
             mission.items.values().filter(|other| locks && !other.commits.is_empty() && other.id() != item.id());
@@ -72,7 +77,8 @@ impl ItemOrder {
             merged_before: earlier().any(|task| task.step == Step::Land),
             commits: item.commits.clone(),
             murdock_from: earlier().take_while(murdocks).last().unwrap_or(task).from.clone(),
-            ba_runs: ba_runs.filter_map(|run| Some((run.from.clone(), run.outcome.as_ref()?.work.clone()?))).collect(),
+            murdock_runs: earlier().filter_map(|run| edits(run, Role::Murdock)).collect(),
+            ba_runs: since_green.filter_map(|run| edits(run, Role::Ba)).collect(),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::declared::is_condition;
 use super::job::{Alarm, Checked, Job, failed, listed};
 use super::order::ItemOrder;
-use super::paths::text_of;
+use super::paths::{is_test_file, text_of};
 use super::results::{Results, Status, answers_to, is_doc_test, short_name};
 use crate::git::{self, Change, LineKind, Repo};
 
@@ -28,7 +28,13 @@ impl Removals {
         for change in changes {
             let diff = repo.file_diff(change, MARK_REACH as u32)?;
             if diff.lines(LineKind::Removed).next().is_some() {
-                removals.files.push(text_of(&change.path).into_owned());
+                let path = text_of(&change.path);
+                // Some runners know a file only by its stem.
+                let stem = change.path.file_stem().map(|stem| stem.to_string_lossy().into_owned());
+                removals.files.extend(
+                    stem.filter(|stem| is_test_file(&path) && !["mod", "main", "test", "tests"].contains(&&**stem)),
+                );
+                removals.files.push(path.into_owned());
             }
             for lines in diff.hunks.iter().map(|hunk| &hunk.lines) {
                 for (at, line) in lines.iter().enumerate() {
@@ -68,12 +74,12 @@ impl Job<'_> {
         let old = base.tests.keys().filter(|test| base.passed(test) && !now.passed(test) && !is_doc_test(test));
         let old: Vec<&str> = old.map(String::as_str).filter(|test| !expected.contains(test)).collect();
         if !old.is_empty() {
+            // The locked files speak for a person who took the item over, too.
             let mut murdocks = self.repo.changes(&item.base, &item.locked_at)?;
-            murdocks.retain(|change| {
-                let path = text_of(&change.path);
-                item.lock.files.iter().any(|file| file.path == path)
-                    || item.spec.tests.iter().any(|scope| crate::mission::covers(scope, &path))
-            });
+            murdocks.retain(|change| item.owns_whole(&text_of(&change.path)));
+            for (from, to) in &item.murdock_runs {
+                murdocks.extend(self.repo.changes(from, to)?);
+            }
             let removals = Removals::of(self.repo, &murdocks)?;
             expected.extend(old.into_iter().filter(|test| !removals.may_include(test)));
         }

@@ -3,6 +3,7 @@
 use super::command::Kind;
 use super::job::{Checked, Halt, Job};
 use super::ledger::digest;
+use super::lock::read;
 use super::order::ItemOrder;
 use super::paths::{is_dependency_file, is_lock_file, text_of};
 use crate::git::{Hook, Status};
@@ -37,7 +38,7 @@ impl Job<'_> {
         let recipe = digest((&command, &self.settings.worktree.env));
         let stamp = self.slot.stamp(STAMP).unwrap_or_default();
         if let Some((_, done_for)) = stamp.split_once(' ').filter(|(done, _)| *done == recipe)
-            && self.inputs_differ(&command, done_for, tree).is_ok_and(|differ| !differ)
+            && self.inputs_differ(done_for, tree).is_ok_and(|differ| !differ)
         {
             return Ok(());
         }
@@ -49,7 +50,7 @@ impl Job<'_> {
             self.is_set_up = false;
             let failure = self.failure(Kind::Setup, &command, &run);
             let stuck = match &self.order.item {
-                Some(item) => self.order.proposed.is_none() && !self.inputs_differ(&command, &item.base, tree)?,
+                Some(item) => self.order.proposed.is_none() && !self.inputs_differ(&item.base, tree)?,
                 None => false,
             };
             return Err(if stuck { Halt::Stuck(failure) } else { Halt::Failed(failure) });
@@ -58,7 +59,8 @@ impl Job<'_> {
         let left = self.repo.changes(tree, &self.slot.snapshot()?)?;
         let (locks, others): (Vec<_>, Vec<_>) = left.iter().partition(|change| is_lock_file(&text_of(&change.path)));
         self.slot.set_stamp(UNKEPT, if locks.is_empty() { "" } else { "yes" })?;
-        if others.iter().all(|change| change.status != Status::Added) {
+        let is_dispensable = |path: &str| path.contains(".egg-info/") || path.contains("__pycache__/");
+        if others.iter().all(|change| change.status != Status::Added || is_dispensable(&text_of(&change.path))) {
             self.slot.set_stamp(STAMP, &format!("{recipe} {}", self.repo.tree_of(tree)?))?;
         }
         Ok(())
@@ -95,30 +97,30 @@ impl Job<'_> {
         Ok(())
     }
 
-    /// The inputs are the manifests and lock files, and each file that the command, or a script that it names, mentions.
-    fn inputs_differ(&self, command: &str, from: &str, to: &str) -> Checked<bool> {
-        let changes = self.repo.changes(from, to)?;
-        if changes.is_empty() {
-            return Ok(false);
-        }
-        let mut text = command.to_owned();
+    fn inputs_differ(&self, from: &str, to: &str) -> Checked<bool> {
+        let changed = self.changed(from, to)?;
+        Ok(!changed.is_empty() && changed.iter().map(String::as_str).any(self.setup_inputs(to)))
+    }
+
+    /// Tells whether a path is an input of `setup`: a manifest, a lock file, or a file that is mentioned by the command
+    /// or by a script that it names.
+    pub fn setup_inputs(&self, tree: &str) -> impl Fn(&str) -> bool + use<> {
+        let command = self.settings.checks.setup.as_deref().unwrap_or_default();
+        let mut mentioned = Vec::new();
         for word in words(command) {
-            let script = if word == "make" { "Makefile" } else { word.trim_start_matches("./") };
-            text.extend([" ", script, " "]);
-            if let Ok(Some(script)) = self.repo.read(to, script) {
-                text.push_str(&String::from_utf8_lossy(&script));
-            }
+            let path = if word == "make" { "Makefile" } else { word };
+            let script = read(self.repo, tree, path).unwrap_or_default();
+            mentioned.extend(words(&script).chain([path]).map(str::to_owned));
         }
-        let mentioned: Vec<&str> = words(&text).map(|word| word.trim_start_matches("./")).collect();
-        Ok(changes.iter().any(|change| {
-            let path = text_of(&change.path);
+        move |path| {
             let name = path.rsplit('/').next().unwrap_or_default();
             let holds_it = |word: &str| word.contains('/') && path.starts_with(word.trim_end_matches('*'));
-            is_dependency_file(&path) || mentioned.iter().any(|word| *word == name || holds_it(word))
-        }))
+            is_dependency_file(path) || mentioned.iter().any(|word| word == name || holds_it(word))
+        }
     }
 }
 
 fn words(script: &str) -> impl Iterator<Item = &str> {
-    script.split(|c: char| c.is_whitespace() || "\"'`;&|()<>=:,".contains(c)).filter(|word| !word.is_empty())
+    let words = script.split(|c: char| c.is_whitespace() || "\"'`;&|()<>=:,".contains(c));
+    words.map(|word| word.trim_start_matches("./")).filter(|word| !word.is_empty())
 }

@@ -89,6 +89,8 @@ pub enum Command {
     },
     /// Have a fresh agent look for bugs in a finished mission; those it finds become items
     Sweep(EngineArgs),
+    /// Write a commented .rivals/config.toml from what is detected
+    Init,
     /// Free disk space, never at the cost of unmerged work
     Clean,
     /// Print shell completions

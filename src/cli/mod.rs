@@ -4,6 +4,7 @@ mod args;
 mod control;
 mod demo;
 mod inbox;
+mod init;
 mod logs;
 mod progress;
 mod run;
@@ -64,6 +65,7 @@ fn dispatch(Cli { mission, command }: Cli) -> Result<Exit> {
         Command::TakeOver { id, done } => control::take_over(&session()?, id, done),
         Command::Logs { item, follow } => logs::show(&session()?, item.as_deref(), follow),
         Command::Sweep(engine) => run::sweep(&session()?, &engine),
+        Command::Init => init::write_config(&repo()?),
         Command::Clean => control::clean(&repo()?),
         Command::Completions { shell } => {
             let mut script = Vec::new();

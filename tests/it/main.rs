@@ -2,6 +2,7 @@
 
 mod control;
 mod cost;
+mod config;
 mod git;
 mod growth;
 mod guards;
@@ -19,5 +20,8 @@ mod resume;
 mod sandbox;
 mod soak;
 mod startup;
+mod proof;
+mod sandbox;
+mod stacks;
 mod support;
 mod worktrees;
