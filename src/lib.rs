@@ -2,6 +2,10 @@
 
 pub mod agent;
 
+pub mod app;
+
+pub mod browser;
+
 pub mod checks;
 
 pub mod cli;

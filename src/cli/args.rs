@@ -91,6 +91,13 @@ pub enum Command {
     Sweep(EngineArgs),
     /// Write a commented .rivals/config.toml from what is detected
     Init,
+    /// Take steps in a headless Chromium, as Amy and Stockwell do
+    #[command(after_help = crate::browser::guide())]
+    Browser {
+        /// Such as: open http://localhost:3000 click text=Save screenshot saved
+        #[arg(required = true, trailing_var_arg = true, allow_hyphen_values = true, value_name = "STEP")]
+        steps: Vec<String>,
+    },
     /// Free disk space, never at the cost of unmerged work
     Clean,
     /// Print shell completions

@@ -1,6 +1,7 @@
 //! The command line: views of the store, and senders of commands.
 
 mod args;
+mod browser;
 mod control;
 mod demo;
 mod inbox;
@@ -66,6 +67,7 @@ fn dispatch(Cli { mission, command }: Cli) -> Result<Exit> {
         Command::Logs { item, follow } => logs::show(&session()?, item.as_deref(), follow),
         Command::Sweep(engine) => run::sweep(&session()?, &engine),
         Command::Init => init::write_config(&repo()?),
+        Command::Browser { steps } => browser::drive(&steps),
         Command::Clean => control::clean(&repo()?),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -134,6 +134,8 @@ impl Settings {
             bite: self.checks.bite,
             side_by_side: self.review.side_by_side,
             has_test_command: self.checks.test.is_some(),
+            has_app: self.app.start.is_some(),
+            has_browser: false,
             protected: self.protected(),
             danger: self.guards.danger.clone(),
             crew: Role::ALL.into_iter().map(seat).collect(),

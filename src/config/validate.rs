@@ -77,7 +77,10 @@ pub(super) fn check_values(values: &Values) -> Result<(), Problem> {
     }
     let named = checks.quarantine.iter().all(|name| !name.trim().is_empty());
     require(named, "checks.quarantine", || "give each test's name".into())?;
-    require(values.app.ready.starts_with('/'), "app.ready", || r#"give a URL's path, such as "/health""#.into())?;
+    let in_a_day = (Duration::from_millis(1)..=Duration::from_hours(24)).contains(&values.app.wait);
+    require(in_a_day, "app.wait", || "give a time above zero, and of a day at most".into())?;
+    let is_path = values.app.ready.starts_with('/') && !values.app.ready.contains(char::is_whitespace);
+    require(is_path, "app.ready", || r#"give a URL's path, such as "/health""#.into())?;
 
     check_env("worktree.env", &worktree.env)?;
     values.backends.iter().try_for_each(|(name, backend)| check_env(&format!("backends.{name}.env"), &backend.env))?;

@@ -147,6 +147,9 @@ tables! {
         start: Option<String>,
         /// The URL path that answers once the app is up.
         ready: String = "/".into(),
+        /// How long it may take to answer.
+        #[serde(with = "humantime_serde")]
+        wait: Duration = Duration::from_mins(1),
         /// A Chromium, if not the one on `PATH`.
         browser: Option<String>,
     }

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use super::{Error, Options, Result, Session};
 use crate::config::{self, Overrides, Settings};
-use crate::mission::{Action, Command, Event, Input, Mission, TaskId, Timestamp};
+use crate::mission::{Action, Command, Event, Input, Mission, Rules, TaskId, Timestamp};
 use crate::store::{Journal, Lock};
-use crate::{agent, checks, process};
+use crate::{agent, browser, checks, process};
 
 pub struct Clerk {
     pub session: Session,
@@ -103,7 +103,8 @@ impl Clerk {
 
 pub fn configuration(settings: &Settings, yes: bool, changes: Vec<String>) -> Input {
     let stored = serde_json::to_value(settings).expect("settings are made from JSON values");
-    Input::Configure { rules: settings.rules(yes), settings: stored, changes }
+    let has_browser = browser::find(settings.app.browser.as_deref()).is_some();
+    Input::Configure { rules: Rules { has_browser, ..settings.rules(yes) }, settings: stored, changes }
 }
 
 pub fn stored_settings(mission: &Mission) -> Result<Settings> {

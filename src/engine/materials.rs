@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::desk::Desk;
+use super::live::Live;
 use super::work::{Errand, Stop};
 use crate::agent::{self, Brief, Materials, Post};
 use crate::config::read_text;
@@ -32,6 +33,7 @@ pub fn run_agent(
     let commands: Vec<_> = commands.iter().filter_map(|(name, command)| Some((*name, command.as_deref()?))).collect();
     let (folder, rivals_folder) = (dir.task(errand.task), repo.root().join(".rivals"));
     let [failed_log, red_log] = [brief.failed_task, brief.red_task].map(|task| Some(dir.log(task?)));
+    let live = Live::open(errand, brief, desk, site, log)?;
     let materials = Materials {
         prd: &errand.context.prd,
         diff: whole.as_deref().unwrap_or_default(),
@@ -40,6 +42,7 @@ pub fn run_agent(
         instructions: &errand.context.instructions,
         subjects: &subjects,
         rivals_folder: Some(&rivals_folder),
+        app: live.as_ref().map(Live::for_prompt),
         failed_log: failed_log.as_deref(),
         red_log: red_log.as_deref(),
         ..Materials::new(&folder)
@@ -47,13 +50,17 @@ pub fn run_agent(
     let post = Post {
         settings,
         backend: errand.backend.as_deref().unwrap_or(&settings.backend),
-        site,
+        site: live.as_ref().map_or(site, |live| &live.site),
         slot: desk.slot.number(),
         scratch: &desk.slot.scratch(),
         budget_usd: Some(errand.budget_left_usd),
         cancel: &errand.cancel,
     };
-    Ok(agent::run(brief, &materials, &post, log))
+    let outcome = agent::run(brief, &materials, &post, log);
+    if let Some(live) = live {
+        live.close(errand, log);
+    }
+    Ok(outcome)
 }
 
 /// The repository's instructions for agents. They come from the base, so no agent writes them for another.

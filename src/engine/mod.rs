@@ -5,6 +5,7 @@
 mod clerk;
 mod desk;
 mod launch;
+mod live;
 mod materials;
 mod recovery;
 mod server;

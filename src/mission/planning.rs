@@ -1,5 +1,6 @@
 //! Face, the validator and Sosa, up to an approved plan.
 
+use super::interface::what_it_lacks;
 use super::turn::{Turn, listed};
 use super::{
     Area, Cause, Counter, Event, Failure, Finding, Hold, ItemId, Judgement, Lane, Plan, Question, Role, Step, Verdict,
@@ -40,7 +41,7 @@ impl Turn<'_> {
             Judgement::Reject => {
                 if !self.count_rejection(LANE, Role::Sosa, Some(Role::Face)) {
                     let reason = format!("Sosa still rejects the plan: {}", verdict.summary);
-                    let evidence = format!("{}\n{}", listed(&findings), asked(&verdict.questions));
+                    let evidence = [listed(&findings), asked(&verdict.questions), self.lacking()].join("\n");
                     return self.raise(Some(LANE), Cause::Plan { contested: true }, reason, evidence.trim().into());
                 }
             }
@@ -57,7 +58,16 @@ impl Turn<'_> {
 
     fn offer_plan(&mut self) {
         let reason = "The plan is ready for your approval".to_owned();
-        self.raise(Some(LANE), Cause::Plan { contested: false }, reason, String::new());
+        let lacking = self.lacking();
+        // Under `--yes` nobody reads the decision.
+        if self.mission.rules.yes && !lacking.is_empty() {
+            self.emit(Event::Noticed(lacking.clone()));
+        }
+        self.raise(Some(LANE), Cause::Plan { contested: false }, reason, lacking);
+    }
+
+    fn lacking(&self) -> String {
+        self.mission.latest_plan().map(|plan| what_it_lacks(plan, &self.mission.rules)).unwrap_or_default()
     }
 
     /// `answer` is the person's; without one, Sosa's recommendations are taken.

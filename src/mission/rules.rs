@@ -24,6 +24,10 @@ pub struct Rules {
     pub side_by_side: bool,
     /// A test command is configured or detected, so Face need not propose one.
     pub has_test_command: bool,
+    /// A live app is configured or detected.
+    pub has_app: bool,
+    /// The engine has found a browser.
+    pub has_browser: bool,
     /// Globs, the built-in ones included.
     pub protected: Vec<String>,
     pub danger: Vec<String>,
@@ -50,6 +54,8 @@ impl Default for Rules {
             bite: true,
             side_by_side: false,
             has_test_command: false,
+            has_app: false,
+            has_browser: false,
             protected: Vec::new(),
             danger: Vec::new(),
             crew: BTreeMap::new(),

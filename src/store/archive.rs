@@ -117,6 +117,18 @@ impl MissionDir {
         self.task(task).join("prompt.md")
     }
 
+    pub fn evidence(&self, task: TaskId) -> PathBuf {
+        self.task(task).join("evidence")
+    }
+
+    /// The pictures that the task's agent took, by name.
+    pub fn screenshots(&self, task: TaskId) -> Vec<PathBuf> {
+        let entries = fs::read_dir(self.evidence(task)).into_iter().flatten().flatten();
+        let mut pictures: Vec<PathBuf> = entries.map(|entry| entry.path()).collect();
+        pictures.sort();
+        pictures
+    }
+
     pub fn load(&self) -> Result<Mission> {
         Follower::open(self).map(Follower::into_mission)
     }

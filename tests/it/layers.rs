@@ -10,7 +10,9 @@ const CORE: &[(&str, &[&str])] = &[
     ("store", &["mission"]),
     ("git", &["process"]),
     ("checks", &["mission", "process", "config", "git"]),
-    ("agent", &["mission", "process", "config"]),
+    ("browser", &[]),
+    ("app", &["mission", "process", "config", "store"]),
+    ("agent", &["mission", "process", "config", "browser"]),
     ("report", &["mission", "store"]),
 ];
 /// Each may use the core, and those before it.

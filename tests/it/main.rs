@@ -3,6 +3,8 @@
 mod control;
 mod cost;
 mod config;
+mod app;
+mod browser;
 mod git;
 mod growth;
 mod guards;

@@ -3,12 +3,14 @@
 //! What users and agents wrote is only ever joined to other text. Nothing here expands or interprets it.
 
 mod item;
+mod live_app;
 mod markdown;
 mod mission;
 
 use std::path::Path;
 use std::{fs, io};
 
+pub use live_app::LiveApp;
 use markdown::{bullets, fenced, finding, inline_code, under};
 
 use super::pane::head;
@@ -43,15 +45,6 @@ pub struct Materials<'a> {
     pub red_log: Option<&'a Path>,
     /// The task's own folder, which agents can read and not write.
     pub folder: &'a Path,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct LiveApp<'a> {
-    pub url: &'a str,
-    /// A shell command that drives a browser.
-    pub browser: Option<&'a str>,
-    /// Where screenshots are kept.
-    pub evidence: Option<&'a Path>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -139,16 +132,6 @@ impl Briefing<'_> {
             self.prompt.section(Part::Now, "What has changed since your last verdict", &since);
         }
         Ok(())
-    }
-
-    fn live_app(&mut self) {
-        let Some(LiveApp { url, browser, evidence }) = self.materials.app else { return };
-        let lines = [
-            Some(format!("It was built from this worktree and is running at {url}. Do not start or stop it.")),
-            Some(browser.map_or("No browser is at hand.".into(), |run| format!("A browser: {}", inline_code(run)))),
-            evidence.map(|folder| format!("Save screenshots in {}, and name them as evidence.", folder.display())),
-        ];
-        self.prompt.section(Part::Now, "The live app", &bullets(lines.into_iter().flatten()));
     }
 
     fn findings(&mut self) -> io::Result<()> {

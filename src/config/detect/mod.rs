@@ -77,7 +77,7 @@ pub fn detect(files: &dyn Files) -> Detected {
         format: joined(|found| &found.format, whatever_fails),
         test: joined(|found| &found.test, whatever_fails),
         lint: joined(|found| &found.lint, in_turn),
-        app: joined(|found| &found.app, |apps| apps.into_iter().next()),
+        app: joined(|found| &found.app, |apps| apps.into_iter().next()).or_else(|| static_site(&root)),
     };
     // A Makefile's test target often needs tools or services that a plain run of the stack's own tests does not.
     if let Some(make) = make(&root).filter(|_| detected.test.is_none()) {
@@ -192,6 +192,13 @@ fn go(folder: &Folder) -> Option<Detected> {
         lint: folder.automates("go vet").then(|| "go vet ./...".into()),
         ..Detected::default()
     })
+}
+
+/// Pages that need no server of their own.
+fn static_site(root: &Folder) -> Option<String> {
+    let has_index = |folder: &&str| root.files.list(folder).iter().any(|name| name == "index.html");
+    let folder = ["", "public", "www"].into_iter().find(has_index)?;
+    Some(format!("python3 -m http.server $RIVALS_PORT --bind 127.0.0.1 --directory ./{folder}"))
 }
 
 fn make(folder: &Folder) -> Option<Detected> {

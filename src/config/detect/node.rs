@@ -89,7 +89,11 @@ pub(super) fn detect(folder: &Folder) -> Option<Detected> {
         }
         let servers = ["express", "fastify", "koa", "hono", "@nestjs/core", "react-scripts"];
         let serves = servers.iter().any(|server| !package["dependencies"][server].is_null());
-        serves.then(|| format!("PORT=$RIVALS_PORT {tool} run {name}"))
+        // Node's own `http` needs no dependency, so only the program itself shows that it is a server.
+        let read = |file: &str| folder.files.read(&format!("{}{}", folder.path, file.trim_start_matches("./")));
+        let listens = || script(name).into_iter().flat_map(str::split_whitespace).filter_map(read);
+        (serves || listens().any(|program| program.contains(".listen(")))
+            .then(|| format!("PORT=$RIVALS_PORT {tool} run {name}"))
     });
     Some(Detected {
         stacks: vec![tool.to_owned()],

@@ -56,6 +56,15 @@ fn npms_placeholder_is_no_test_command() {
 }
 
 #[test]
+fn a_plain_node_server_and_static_pages_are_apps_and_a_command_line_tool_is_not() {
+    let app = |files: &[(&str, &str)]| detect(&Listed(files)).app.unwrap_or_default();
+    let package = ("package.json", r#"{"scripts": {"start": "node ./src/main.js"}}"#);
+    assert_eq!(app(&[package, ("src/main.js", "server.listen(process.env.PORT)")]), "PORT=$RIVALS_PORT npm run start");
+    assert_eq!(app(&[package, ("src/main.js", "console.log(1)")]), "");
+    assert!(app(&[("public/index.html", "")]).ends_with("--directory ./public"));
+}
+
+#[test]
 fn python_gets_its_test_dependencies_in_an_environment_of_its_own() {
     let project = ("pyproject.toml", "[build-system]\n[project.optional-dependencies]\ntest = ['pytest>=8']");
     let [setup, _, test, lint] = commands(&[project, ("requirements-dev.txt", "")]);
