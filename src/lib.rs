@@ -22,6 +22,8 @@ pub mod mission;
 
 pub mod process;
 
+pub mod report;
+
 pub mod store;
 
 pub mod tui;

@@ -160,6 +160,11 @@ pub fn check_installed(settings: &Settings) -> Result<(), Missing> {
     Backend::in_use(settings).try_for_each(|backend| backend.find())
 }
 
+/// Like [`check_installed`], for a role that is played outside a mission.
+pub fn check_role(settings: &Settings, role: Role) -> Result<(), Missing> {
+    Backend::named(settings, settings.backend_of(role)).map_or(Ok(()), |backend| backend.find())
+}
+
 /// What a person should know about the backends before a mission starts, one sentence each.
 pub fn launch_notes(settings: &Settings) -> Vec<String> {
     let mut notes = Vec::new();

@@ -22,7 +22,7 @@ mod watch;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
-pub use backend::{Missing, check_installed, launch_notes};
+pub use backend::{Missing, check_installed, check_role, launch_notes};
 pub use brief::Brief;
 pub use briefing::{LiveApp, Materials};
 pub use prompt::{Part, Prompt};

@@ -87,6 +87,10 @@ pub enum Command {
         #[arg(long, short)]
         follow: bool,
     },
+    /// Print the mission's report in Markdown: its score, evidence, arguments, time and cost
+    Report(JsonArg),
+    /// Show success, first-pass, time and cost figures across this repository's missions
+    Stats(JsonArg),
     /// Have a fresh agent look for bugs in a finished mission; those it finds become items
     Sweep(EngineArgs),
     /// Write a commented .rivals/config.toml from what is detected

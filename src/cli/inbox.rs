@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::{Exit, say, say_json};
 use crate::engine::Session;
-use crate::mission::{Action, Cause, Decision, Hold, Kind, Lane, Mission, Plan, Role};
+use crate::mission::{Action, Cause, Decision, Hold, Kind, Lane, Mission, Plan, Readiness, Role};
 
 pub fn show(session: &Session, json: bool) -> Result<Exit> {
     let mission = session.dir.load()?;
@@ -54,7 +54,7 @@ fn evidence(mission: &Mission, decision: &Decision) -> String {
     let more = match (&decision.cause, &decision.lane) {
         (Cause::Plan { .. }, _) => mission.latest_plan().map(plan).unwrap_or_default(),
         (Cause::Blocked { .. }, Some(lane)) => rounds(mission, lane),
-        (Cause::Final | Cause::Escalation, _) => requirements(mission),
+        (Cause::Final | Cause::Escalation, _) => format!("{}{}", score(mission), requirements(mission)),
         (Cause::Held(Hold::Baseline { waivable }), _) if !waivable.is_empty() => {
             format!("`accept` sets aside: {}", waivable.join(", "))
         }
@@ -92,6 +92,18 @@ fn rounds(mission: &Mission, lane: &Lane) -> String {
         text += &format!("The work is kept at {}.", mission.checkpoint_ref(item.id()));
     }
     text
+}
+
+fn score(mission: &Mission) -> String {
+    let Some(score) = mission.score() else { return String::new() };
+    let overrides = if score.gate == Readiness::Ship { "" } else { ", so approving it is recorded as an override" };
+    let mut lines = vec![format!("Score: {score}{overrides}")];
+    lines.extend(score.reasons.iter().map(|reason| format!("  ! {reason}")));
+    for part in &score.parts {
+        lines.push(format!("  {} {}/{}", part.name, part.points, part.of));
+        lines.extend(part.losses.iter().map(|loss| format!("    -{} {}", loss.points, loss.reason)));
+    }
+    lines.join("\n") + "\n\n"
 }
 
 fn requirements(mission: &Mission) -> String {

@@ -8,6 +8,7 @@ mod inbox;
 mod init;
 mod logs;
 mod progress;
+mod reports;
 mod run;
 mod status;
 
@@ -65,6 +66,8 @@ fn dispatch(Cli { mission, command }: Cli) -> Result<Exit> {
         Command::Abandon => control::abandon(&session()?),
         Command::TakeOver { id, done } => control::take_over(&session()?, id, done),
         Command::Logs { item, follow } => logs::show(&session()?, item.as_deref(), follow),
+        Command::Report(format) => reports::report(&session()?, format.json),
+        Command::Stats(format) => reports::stats(&repo()?, format.json),
         Command::Sweep(engine) => run::sweep(&session()?, &engine),
         Command::Init => init::write_config(&repo()?),
         Command::Browser { steps } => browser::drive(&steps),

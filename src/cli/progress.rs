@@ -53,13 +53,8 @@ impl Progress for Printer {
     fn entry(&mut self, mission: &Mission, entry: &Entry) {
         let remark = mission.remark(entry);
         if self.json {
-            let speaker = match remark.speaker {
-                Speaker::Agent(role) => role.key(),
-                Speaker::Supervisor => "supervisor",
-                Speaker::Person => "person",
-            };
             return self.event(json!({
-                "type": remark.kind, "at": remark.at, "speaker": speaker, "item": remark.item,
+                "type": remark.kind, "at": remark.at, "speaker": remark.speaker.key(), "item": remark.item,
                 "text": remark.text, "details": remark.details,
             }));
         }

@@ -42,7 +42,7 @@ pub fn as_json(mission: &Mission, running: bool) -> Value {
         "mission": mission.id(), "title": mission.title(), "state": mission.phase(), "running": running,
         "paused": mission.paused, "branch": mission.origin.branch, "base": mission.base,
         "final_rejections": mission.review.rejections, "cost_usd": mission.cost_usd,
-        "budget_usd": mission.budget_usd(), "items": items, "inbox": inbox::entries(mission),
+        "budget_usd": mission.budget_usd(), "score": mission.score(), "items": items, "inbox": inbox::entries(mission),
     })
 }
 
@@ -59,6 +59,9 @@ fn as_text(mission: &Mission, running: bool) -> Result<String> {
     let (branch, rejections, cap) = (&mission.origin.branch, mission.review.rejections, mission.rules.final_rejections);
     writeln!(text, "{branch} from {}, {cost}, Stockwell {rejections}/{cap}\n", mission.base.short())?;
 
+    if let Some(score) = mission.score() {
+        writeln!(text, "Score: {score}. `rivals report` explains it.\n")?;
+    }
     let width = mission.items.keys().map(|id| id.len()).max().unwrap_or(0);
     for (item, doing) in mission.items.values().zip(doings(mission, running)) {
         let (id, stage, title) = (item.id(), mission.stage(item).name(), item.spec.title.replace('\n', " "));

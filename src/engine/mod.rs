@@ -10,6 +10,7 @@ mod materials;
 mod recovery;
 mod server;
 mod session;
+mod solo;
 mod supervisor;
 mod takeover;
 mod wire;
@@ -23,6 +24,7 @@ use serde::{Deserialize, Serialize};
 
 pub use launch::{Launch, PRD_LIMIT, Prd};
 pub use session::{Attachment, Session};
+pub use solo::{Solo, Unanswered, cancel_on_signal};
 pub use supervisor::{Ending, Mode, Progress, run};
 
 use crate::config::{self, Overrides};

@@ -112,7 +112,7 @@ fn ending(mission: &Mission) -> Ending {
     }
 }
 
-fn stop_signals() -> std::io::Result<mpsc::UnboundedReceiver<()>> {
+pub(super) fn stop_signals() -> std::io::Result<mpsc::UnboundedReceiver<()>> {
     let (sender, receiver) = mpsc::unbounded_channel();
     // Caught, this makes a write past `ulimit -f` an error that can be reported, like one on a full disk.
     drop(signal(SignalKind::from_raw(libc::SIGXFSZ))?);

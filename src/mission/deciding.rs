@@ -3,7 +3,7 @@
 use super::turn::Turn;
 use super::{
     Action, Area, Cause, Command, Commit, Counter, Decision, DecisionId, Event, Finding, Gate, Hold, Item, ItemId,
-    Kind, Lane, Lock, Mission, Overrule, Plan, Progress, Refusal, Role, Ruling, Settlement, Step,
+    Kind, Lane, Lock, Mission, Overrule, Plan, Progress, Readiness, Refusal, Role, Ruling, Settlement, Step,
 };
 
 type Checked<T = ()> = Result<T, Refusal>;
@@ -327,13 +327,14 @@ impl Turn<'_> {
 }
 
 impl Mission {
-    /// Whether the action goes against a rival or a guard, and is recorded as such.
+    /// Whether the action goes against a rival, a guard or the score, and is recorded as such.
     pub fn overrides(&self, decision: &Decision, action: Action) -> bool {
         match decision.cause {
             Cause::Plan { contested } => contested && action == Action::Approve,
             Cause::Blocked { .. } | Cause::Held(_) => action == Action::Accept,
             Cause::Escalation => action == Action::Approve,
-            Cause::Questions(_) | Cause::Final => false,
+            Cause::Final => action == Action::Approve && self.score().is_none_or(|score| score.gate != Readiness::Ship),
+            Cause::Questions(_) => false,
         }
     }
 }

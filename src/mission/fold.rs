@@ -34,6 +34,7 @@ impl Mission {
             reviewed: None,
             tasks: Vec::new(),
             running: Vec::new(),
+            rulings: Default::default(),
             decisions: Vec::new(),
             open: Vec::new(),
             notes: Vec::new(),
@@ -257,6 +258,7 @@ impl Mission {
             }
         }
         (task.ended, task.outcome) = (Some(self.updated), Some(outcome));
+        self.file_rulings(id);
         self.tell(Happening::Ended(id));
         Ok(())
     }

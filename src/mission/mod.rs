@@ -10,12 +10,14 @@ mod deciding;
 mod decision;
 mod event;
 mod fold;
+mod hindsight;
 mod ids;
 mod input;
 mod interface;
 mod outcomes;
 mod plan;
 mod planning;
+mod quote;
 mod remark;
 mod reviewing;
 mod role;
@@ -24,6 +26,7 @@ mod rules;
 #[cfg(test)]
 pub mod scenario;
 mod schedule;
+mod score;
 mod state;
 mod task;
 #[cfg(test)]
@@ -37,14 +40,17 @@ pub use board::{Phase, Stage, Standing};
 pub use decision::{Action, Cause, Comment, Decision, Hold, Kind, Overrule, Ruling, Settlement};
 pub use event::{Counter, Event, Gate, Origin, Record};
 pub use fold::Inconsistency;
+pub use hindsight::Weighed;
 pub use ids::{Commit, DecisionId, ItemId, TaskId};
 pub use input::{Command, Input, Refusal};
 pub use interface::is_user_interface;
 pub use jiff::Timestamp;
 pub use plan::{Criterion, CriterionKind, ItemKind, ItemSpec, Plan, ProposedChecks, Requirement, Size, covers};
+pub use quote::{fenced, inline_code};
 pub use remark::{Mark, Remark, Speaker};
 pub use role::Role;
 pub use rules::{PathSet, Rules, Seat};
+pub use score::{Loss, Readiness, Score, counted};
 pub use state::{Entry, Happening, Item, Lane, Mission, Note, Outage, Planning, Progress, Proof, Track};
 pub use task::{
     CheckReport, Conversation, Divergence, Failure, Finish, Interruption, Lock, LockedFile, Outcome, Step, Task,

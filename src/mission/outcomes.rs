@@ -37,7 +37,7 @@ impl Turn<'_> {
             (Finish::Planned(plan), _) => self.planned(*plan),
             (Finish::Judged(verdict), Step::Agent(Role::Sosa)) => self.challenged(&verdict),
             (Finish::Judged(_), _) => self.verdict_given(id),
-            (Finish::Ruled(rulings), _) => self.close_round(&lane, &rulings),
+            (Finish::Ruled(_), _) => self.close_round(&lane),
             (Finish::Checked(report), _) => self.gate_held(&lane, step, report.lock),
             (Finish::Diverged(trouble), _) => self.diverged(&lane, *trouble),
             (Finish::Failed(failure), Step::Land) | (Finish::Stuck(failure), _) => {
@@ -108,7 +108,7 @@ impl Turn<'_> {
     pub fn give_up(&mut self, lane: &Lane, step: Step, lead_in: &str, failure: &Failure) {
         match lane {
             // A finding with no ruling stands.
-            _ if step == Step::Agent(Role::Juror) => self.close_round(lane, &[]),
+            _ if step == Step::Agent(Role::Juror) => self.close_round(lane),
             Lane::Item(_) => {
                 self.stall(lane, step, format!("{lead_in}: {}", failure.summary), failure.evidence.clone())
             }

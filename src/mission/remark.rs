@@ -47,6 +47,17 @@ impl fmt::Display for Speaker {
     }
 }
 
+impl Speaker {
+    /// The name in JSON.
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::Agent(role) => role.key(),
+            Self::Supervisor => "supervisor",
+            Self::Person => "person",
+        }
+    }
+}
+
 impl Mark {
     pub fn symbol(self) -> &'static str {
         match self {

@@ -1,10 +1,7 @@
 //! A round of verdicts: waiting for the whole panel, the juror, and counting a rejection.
 
 use super::turn::{Turn, listed};
-use super::{Confidence, Event, Failure, Finding, Gate, Judgement, Lane, Mission, Role, Severity, Step, TaskId};
-
-/// Out of 10. A blocker that the juror is less sure of becomes minor.
-const CONVINCING: u8 = 8;
+use super::{Event, Failure, Finding, Gate, Judgement, Lane, Mission, Role, Step, TaskId};
 
 /// One agent's part in a round, after the juror.
 pub(super) struct Opinion {
@@ -55,23 +52,15 @@ impl Turn<'_> {
         if for_the_juror && self.mission.charges(lane).iter().any(|charge| !charge.security) {
             self.move_to(lane, Step::Agent(Role::Juror));
         } else {
-            self.close_round(lane, &[]);
+            self.close_round(lane);
         }
     }
 
-    pub fn close_round(&mut self, lane: &Lane, rulings: &[Confidence]) {
-        let mut number = 0;
+    pub fn close_round(&mut self, lane: &Lane) {
         let mut opinions = Vec::new();
         for task in self.track(lane).held.iter().map(|id| self.mission.task(*id)) {
             let (Some(role), Some(verdict)) = (task.step.role(), task.verdict()) else { continue };
-            let mut findings = task.objections();
-            for finding in findings.iter_mut().filter(|finding| finding.blocks()) {
-                number += 1;
-                let confidence = rulings.iter().filter(|r| r.finding == number).map(|r| r.confidence).max();
-                if confidence.is_some_and(|confidence| confidence < CONVINCING) && !finding.security {
-                    finding.severity = Severity::Minor;
-                }
-            }
+            let findings = self.mission.weighed(task).into_iter().map(|weighed| weighed.finding).collect();
             opinions.push(Opinion { role, summary: verdict.summary.clone(), findings });
         }
         opinions.sort_by_key(|opinion| opinion.role);

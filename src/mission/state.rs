@@ -6,8 +6,8 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    CheckReport, Commit, Conversation, Decision, DecisionId, Failure, Finding, Finish, Gate, ItemId, ItemKind,
-    ItemSpec, Lock, Origin, Plan, Requirement, Role, Rules, Step, Task, TaskId, Timestamp, Verdict,
+    CheckReport, Commit, Confidence, Conversation, Decision, DecisionId, Failure, Finding, Finish, Gate, ItemId,
+    ItemKind, ItemSpec, Lock, Origin, Plan, Requirement, Role, Rules, Step, Task, TaskId, Timestamp, Verdict,
 };
 
 /// A line of work that takes one step at a time.
@@ -44,6 +44,8 @@ pub struct Mission {
     pub reviewed: Option<Commit>,
     pub tasks: Vec<Task>,
     pub running: Vec<TaskId>,
+    /// The juror's rulings, by the verdict that they are about.
+    pub rulings: BTreeMap<TaskId, Vec<Confidence>>,
     pub decisions: Vec<Decision>,
     pub open: Vec<DecisionId>,
     pub notes: Vec<Note>,

@@ -91,6 +91,15 @@ impl Task {
         if let Some(Finish::Checked(report)) = self.finish() { Some(report) } else { None }
     }
 
+    /// It went wrong in a way that counted against it.
+    pub fn failed(&self) -> bool {
+        !self.superseded && self.step != Step::Bite && matches!(self.finish(), Some(Finish::Failed(_)))
+    }
+
+    pub fn landed(&self) -> bool {
+        matches!(self.finish(), Some(Finish::Landed(_)))
+    }
+
     pub fn cost_usd(&self) -> Option<f64> {
         self.outcome.as_ref()?.usage.cost_usd
     }

@@ -62,7 +62,7 @@ fn play(rig: &mut Rig, dice: &mut Dice, moves: usize) {
             9 | 10 => drop(rig.press(dice.pick(&["enter", "i", "tab", "esc"]))),
             _ => {
                 let keys = KEYMAP[dice.roll(KEYMAP.len())].keys;
-let key = dice.pick(keys);
+                let key = dice.pick(keys);
                 rig.app.handle(&Event::Key(KeyEvent::new(key.0, key.1)));
             }
         }

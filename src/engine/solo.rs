@@ -1,0 +1,189 @@
+//! One agent at work outside any mission, in a slot and under the same guards. Its edits are never kept.
+
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+
+use super::desk::Desk;
+use super::{Error, Result, session, state_folder, supervisor};
+use crate::agent::{self, Part, Post, Prompt, Request};
+use crate::config::Settings;
+use crate::git::{self, Pool, Repo, Slot};
+use crate::mission::{Activity, Conversation, Failure, Finish, Interruption, Role, Sink, Timestamp, counted, fenced};
+use crate::process::{self, Cancel, Site};
+
+/// A person is waiting and nothing is journalled, so an outage longer than this ends the command.
+const LONGEST_WAIT: Duration = Duration::from_secs(15 * 60);
+/// As for the smallest mission.
+const DEFAULT_BUDGET_USD: f64 = 25.0;
+
+pub struct Solo {
+    settings: Settings,
+    desk: Desk,
+    site: Site,
+    scratch: std::path::PathBuf,
+    cancel: Cancel,
+    conversation: Option<(Role, String, Conversation)>,
+    /// `None` until a run has reported a cost.
+    pub cost_usd: Option<f64>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Unanswered {
+    #[error("stopped; nothing was written")]
+    Stopped,
+    #[error("{}", [&*.0.summary, &.0.evidence].join("\n").trim_end())]
+    GaveUp(Failure),
+}
+
+/// Is cancelled by Ctrl-C, a termination or a hang-up. A second signal ends the program.
+pub fn cancel_on_signal() -> Result<Cancel> {
+    let listen = || {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
+        runtime.block_on(async { supervisor::stop_signals() }).map(|signals| (runtime, signals))
+    };
+    let (runtime, mut signals) = listen().map_err(|error| Error::Io("listen for signals", error))?;
+    let cancel = Cancel::new();
+    let raised = cancel.clone();
+    std::thread::spawn(move || {
+        runtime.block_on(signals.recv());
+        raised.cancel();
+        runtime.block_on(signals.recv());
+        std::process::exit(130);
+    });
+    Ok(cancel)
+}
+
+impl Solo {
+    /// Claims a slot with the files of `commit`, once it is sure that `roles` can be played there.
+    pub fn open(repo: &Repo, settings: Settings, roles: &[Role], commit: &str, cancel: &Cancel) -> Result<Self> {
+        session::refuse_agents()?;
+        roles.iter().try_for_each(|role| agent::check_role(&settings, *role)).map_err(Error::refused)?;
+        if settings.sandbox.enabled {
+            process::sandbox_support().map_err(Error::refused)?;
+        }
+        let desk = Desk::at(Pool::new(repo, &state_folder()?, "", &settings.worktree.copy)?.claim(None)?);
+        match desk.slot.checkout(commit, cancel) {
+            // The first question then says that it was stopped.
+            Ok(()) | Err(git::Error::Cancelled) => {}
+            Err(error) => return Err(error.into()),
+        }
+        let (site, scratch) = (desk.site(&settings), desk.slot.scratch());
+        Ok(Self { settings, desk, site, scratch, cancel: cancel.clone(), conversation: None, cost_usd: None })
+    }
+
+    pub fn slot(&self) -> &Slot {
+        &self.desk.slot
+    }
+
+    /// For one run with no second attempt, through [`agent::run`] or [`agent::ask`].
+    pub fn post(&self, role: Role) -> Post<'_> {
+        Post {
+            settings: &self.settings,
+            backend: self.settings.backend_of(role),
+            site: &self.site,
+            slot: self.desk.slot.number(),
+            scratch: &self.scratch,
+            budget_usd: Some(self.budget_left_usd()),
+            cancel: &self.cancel,
+        }
+    }
+
+    /// Asks until there is an answer in which `flaw` finds nothing, sending back what was wrong with each that failed.
+    /// A later question to the same role carries the conversation on.
+    pub fn ask<T: DeserializeOwned + JsonSchema>(
+        &mut self,
+        role: Role,
+        prompt: &Prompt,
+        flaw: impl Fn(&T) -> Option<String>,
+        sink: &mut dyn Sink,
+    ) -> std::result::Result<T, Unanswered> {
+        let give_up = |summary: String, evidence: String| Err(Unanswered::GaveUp(Failure::new(summary, evidence)));
+        let rules = self.settings.rules(false);
+        let mut backend = self.settings.backend_of(role).to_owned();
+        let mut fallback = rules.crew.get(&role).and_then(|seat| seat.fallback.clone());
+        let (mut failures, mut pause, mut waited) = (Vec::new(), Duration::from_secs(1), Duration::ZERO);
+        while !self.cancel.is_cancelled() {
+            if self.budget_left_usd() <= 0.0 {
+                return give_up("the budget is spent; raise `budget_usd` under `[limits]`".into(), String::new());
+            }
+            let answer = self.run(role, &backend, prompt, &failures, sink).and_then(|answer| match flaw(&answer) {
+                None => Ok(answer),
+                Some(flaw) => Err(Finish::Failed(Failure::new("The answer cannot be used", flaw))),
+            });
+            let (trouble, until) = match answer {
+                Ok(answer) => return Ok(answer),
+                Err(Finish::Interrupted(Interruption::Stopped)) => continue,
+                Err(Finish::Interrupted(Interruption::Limited { until })) => ("is rate-limited".to_owned(), until),
+                Err(Finish::Interrupted(Interruption::Unreachable { detail })) => {
+                    (format!("is out of reach ({detail})"), None)
+                }
+                Err(Finish::Interrupted(Interruption::SignedOut { detail })) => {
+                    return give_up(format!("{backend} cannot sign in: {detail}"), String::new());
+                }
+                Err(Finish::Failed(failure)) if failures.len() + 1 < rules.attempts as usize => {
+                    notice(sink, format!("{}, so {role} tries again.", failure.summary));
+                    failures.push(failure);
+                    continue;
+                }
+                Err(Finish::Failed(Failure { summary, evidence, .. })) => {
+                    return give_up(
+                        format!("{role} used {}: {summary}", counted(failures.len() + 1, "attempt")),
+                        evidence,
+                    );
+                }
+                Err(Finish::Stuck(failure)) => return Err(Unanswered::GaveUp(failure)),
+                Err(_) => unreachable!("a run with no answer has failed, is stuck or was interrupted"),
+            };
+            if let Some(other) = fallback.take() {
+                notice(sink, format!("{backend} {trouble}, so {other} takes over."));
+                backend = other;
+                continue;
+            }
+            let told = until.and_then(|until| Duration::try_from(until.duration_since(Timestamp::now())).ok());
+            let wait = told.unwrap_or(pause).max(pause);
+            (waited, pause) = (waited + wait, pause * 2);
+            let span = humantime::format_duration(Duration::from_secs(wait.as_secs()));
+            if waited > LONGEST_WAIT {
+                return give_up(format!("{backend} {trouble}; try again in {span}"), String::new());
+            }
+            notice(sink, format!("{backend} {trouble}. Waiting {span}."));
+            self.cancel.sleep(wait);
+        }
+        Err(Unanswered::Stopped)
+    }
+
+    fn run<T: DeserializeOwned + JsonSchema>(
+        &mut self,
+        role: Role,
+        backend: &str,
+        prompt: &Prompt,
+        failures: &[Failure],
+        sink: &mut dyn Sink,
+    ) -> std::result::Result<T, Finish> {
+        let mut prompt = prompt.clone();
+        if let Some(Failure { summary, evidence, .. }) = failures.last() {
+            let text = format!("Your last run did not count: {summary}\n\n{}", fenced("text", evidence));
+            prompt.section(Part::Now, "What went wrong", &text);
+        }
+        let earlier = self.conversation.take().filter(|(who, on, _)| *who == role && on == backend);
+        let resume = earlier.as_ref().map(|(_, _, conversation)| conversation);
+        let request = Request { resume, escalated: failures.len() >= 3, ..Request::new(role, &prompt) };
+        let reply = agent::ask(&request, &Post { backend, ..self.post(role) }, sink);
+        self.conversation = reply.conversation.map(|conversation| (role, backend.to_owned(), conversation));
+        if let Some(cost) = reply.usage.cost_usd {
+            *self.cost_usd.get_or_insert(0.0) += cost;
+        }
+        reply.answer
+    }
+
+    fn budget_left_usd(&self) -> f64 {
+        self.settings.limits.budget_usd.unwrap_or(DEFAULT_BUDGET_USD) - self.cost_usd.unwrap_or(0.0)
+    }
+}
+
+fn notice(sink: &mut dyn Sink, text: String) {
+    sink.record(Activity::Notice(text.into()));
+    sink.flush();
+}
