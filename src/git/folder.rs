@@ -51,9 +51,15 @@ pub fn write(path: &Path, content: &[u8]) -> Result<()> {
     if holds(path, content) { Ok(()) } else { create(path)?.write_all(content).at(path) }
 }
 
+/// Opens one of the supervisor's own files as it is, making it and its folder if need be.
+pub fn open_to_write(path: &Path) -> Result<File> {
+    let open = || File::options().write(true).create(true).truncate(false).open(path).at(path);
+    open().or_else(|_| make(path.parent().unwrap_or(path)).and_then(|()| open()))
+}
+
 /// Rewrites one of the supervisor's own files in place, so that a kill never finds it missing or empty.
 pub fn overwrite(path: &Path, content: &[u8]) -> Result<()> {
-    let mut file = File::options().write(true).create(true).truncate(false).open(path).at(path)?;
+    let mut file = open_to_write(path)?;
     file.write_all(content).and_then(|()| file.set_len(content.len() as u64)).at(path)
 }
 

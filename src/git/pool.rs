@@ -182,10 +182,8 @@ impl Pool {
     }
 
     fn try_lock(&self, name: &str) -> Result<Option<Claim>> {
-        let locks = self.0.locks();
-        folder::make(&locks)?;
-        let path = locks.join(name);
-        let file = File::options().write(true).create(true).truncate(false).open(&path).at(&path)?;
+        let path = self.0.locks().join(name);
+        let file = folder::open_to_write(&path)?;
         match file.try_lock() {
             Ok(()) => {}
             Err(TryLockError::WouldBlock) => return Ok(None),

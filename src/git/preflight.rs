@@ -6,6 +6,8 @@ use std::path::Path;
 use super::error::{Error, Result};
 use super::repo::{Repo, text};
 use super::settings::Settings;
+use super::workdir::excluding;
+use crate::process::Site;
 
 const OLDEST_GIT: (u32, u32) = (2, 39);
 const OLDEST_GIT_FOR_REFTABLE: (u32, u32) = (2, 45);
@@ -20,6 +22,7 @@ impl Repo {
         if ["user.name", "user.email"].iter().any(|key| settings.get(key).is_none_or(str::is_empty)) {
             self.check_identity()?;
         }
+        self.check_signer(&settings)?;
         if self.branch_tip("rivals")?.is_some() || self.current_branch()?.as_deref() == Some("rivals") {
             let problem = "a branch named `rivals` leaves no room for mission branches, which are `rivals/<mission>`";
             return Err(Error::unusable(problem, "rename it with `git branch -m rivals NEW-NAME`"));
@@ -33,7 +36,7 @@ impl Repo {
     pub fn has_uncommitted_changes(&self, except: &[&Path]) -> Result<bool> {
         let inside = except.iter().filter_map(|path| self.root().join(path).canonicalize().ok());
         let inside = inside.filter_map(|path| Some(path.strip_prefix(self.root()).ok()?.to_owned()));
-        let left_out = inside.chain([".rivals".into()]).flat_map(|path| super::workdir::excluding(&path));
+        let left_out = inside.chain([".rivals".into()]).flat_map(|path| excluding(&path));
         let status = self.git_as_configured("status").args(["--porcelain", "--untracked-files=normal", "--", "."]);
         Ok(!status.args(left_out).config("core.fsmonitor=false").env("GIT_OPTIONAL_LOCKS", "0").run()?.is_empty())
     }
@@ -62,6 +65,26 @@ impl Repo {
             }
         }
         Ok(())
+    }
+
+    /// Only that it is there: a trial signature could ask for a touch or a passphrase.
+    fn check_signer(&self, settings: &Settings) -> Result<()> {
+        let format = settings.get("gpg.format").unwrap_or("openpgp");
+        let configured = settings.path(&format!("gpg.{format}.program"));
+        let program = configured.unwrap_or_else(|| match format {
+            "ssh" => "ssh-keygen".into(),
+            "x509" => "gpgsm".into(),
+            _ => settings.path("gpg.program").unwrap_or("gpg".into()),
+        });
+        if settings.is_on("commit.gpgsign") && !self.can_run(&program) {
+            let problem = format!("git signs commits with `{}`, which was not found", program.display());
+            return Err(Error::unusable(problem, "install it, or turn off `commit.gpgSign`"));
+        }
+        Ok(())
+    }
+
+    fn can_run(&self, program: &Path) -> bool {
+        Site::trusted(self.root()).find(program).is_ok()
     }
 
     /// Without its filter, a file would reach the agents as a pointer, or be committed as content.
@@ -110,6 +133,6 @@ impl Repo {
         let is_shell = program.contains(['=', '$', '~', '(', '{', '`'])
             || ["cd", "exec", "if", "case", "while", "for", "command", "export", "set", "."]
                 .contains(&program.as_str());
-        (!is_shell && which::which_in(&program, std::env::var_os("PATH"), self.root()).is_err()).then_some(program)
+        (!is_shell && !self.can_run(program.as_ref())).then_some(program)
     }
 }

@@ -1,28 +1,32 @@
 //! Branches and refs, which only ever move by compare-and-swap.
 
+use std::collections::HashSet;
+use std::ffi::OsString;
 use std::fs::{self, File};
+use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use git2::{ErrorCode, Oid, Repository};
 
 use super::error::{At, Error, Result, found};
 use super::folder;
-use super::repo::{Repo, digest, head_branch, open_bare, path_from};
+use super::repo::{Repo, head_branch, open_bare, path_bytes, path_from, text};
 
 /// How long another program may hold a ref's lock before that is an error. git itself waits 100 ms.
 const LOCK_PATIENCE: Duration = Duration::from_secs(1);
+const LONGEST_UPDATE: Duration = Duration::from_secs(2);
 
 impl Repo {
     /// `name`, or else `name-2`, `name-3`, ...: the first that is not `taken`, and for which neither the branch
     /// `rivals/<name>` nor checkpoints exist.
     pub fn free_name(&self, name: &str, taken: impl Fn(&str) -> bool) -> Result<String> {
         let objects = self.objects()?;
-        let mut used = std::collections::HashSet::new();
+        let mut used = HashSet::new();
         for prefix in ["refs/heads/rivals/", "refs/rivals/"] {
             for reference in objects.references_glob(&format!("{prefix}*"))? {
                 // Lower case, since refs are files and some file systems ignore case.
-                let rest = super::repo::text(&reference?.name_bytes()[prefix.len()..]).to_lowercase();
+                let rest = text(&reference?.name_bytes()[prefix.len()..]).to_lowercase();
                 used.extend(rest.split('/').next().map(str::to_owned));
             }
         }
@@ -84,29 +88,20 @@ impl Repo {
     }
 
     /// Sets a ref that holds `from` (or is absent) to `to`, and syncs it.
-    ///
-    /// A note on disk covers each try. A lock that is as old as a note left behind is therefore our own, from a step
-    /// that was cut off, and is removed; any other lock is another program's.
     pub(super) fn move_ref(&self, reference: &str, from: Option<Oid>, to: Oid) -> Result<()> {
         let objects = self.objects()?;
         let tables = self.common_dir().join("reftable/tables.list");
         let reftable = tables.exists();
         let file = if reftable { tables } else { self.common_dir().join(reference) };
         let lock = file.with_added_extension("lock");
-        let note = self.common_dir().join("rivals").join(format!("moving-{}", digest(reference.as_bytes())?));
-        if left_by_us(&lock, &note) {
-            folder::remove(&lock)?;
-        }
         let started = Instant::now();
         loop {
-            folder::write(&note, b"")?;
-            let outcome = match from {
-                Some(from) => objects.reference_matching(reference, to, true, from, "rivals"),
-                None => objects.reference(reference, to, false, "rivals"),
-            };
-            folder::remove(&note)?;
+            let outcome = self.taking_turns(&lock, || match from {
+                Some(from) => objects.reference_matching(reference, to, true, from, "rivals").map(drop),
+                None => objects.reference(reference, to, false, "rivals").map(drop),
+            })?;
             match outcome {
-                Ok(_) => return sync(&file, reftable),
+                Ok(()) => return sync(&file, reftable),
                 Err(error) if error.code() != ErrorCode::Locked && !lock.exists() => return Err(error.into()),
                 Err(_) if started.elapsed() < LOCK_PATIENCE => std::thread::sleep(LOCK_PATIENCE / 50),
                 // Nobody else writes checkpoints, so a lock that lasts there is stale.
@@ -118,6 +113,33 @@ impl Repo {
             }
         }
     }
+
+    /// Runs `update`, which takes git's `lock`, while no other thread or engine does.
+    ///
+    /// Meanwhile a note names that lock. A note that is still there at the next turn is from a step that was cut off,
+    /// so a lock made just after it is our own and is removed. Any other lock is another program's.
+    fn taking_turns<T>(&self, lock: &Path, update: impl FnOnce() -> T) -> Result<T> {
+        let path = self.common_dir().join("rivals/moving");
+        let note = folder::open_to_write(&path)?;
+        note.lock().at(&path)?;
+        remove_left_locks(&path)?;
+        folder::overwrite(&path, path_bytes(lock))?;
+        let outcome = update();
+        note.set_len(0).and_then(|()| note.unlock()).at(&path)?;
+        Ok(outcome)
+    }
+}
+
+fn remove_left_locks(note: &Path) -> Result<()> {
+    let named = PathBuf::from(OsString::from_vec(fs::read(note).at(note)?));
+    // A reftable update may go on to compact the tables, and locks each of them.
+    let tables = named.parent().filter(|_| named.ends_with("reftable/tables.list.lock"));
+    let locks = tables.map_or_else(|| vec![named.clone()], folder::entries);
+    let written = |path: &Path| path.metadata().and_then(|meta| meta.modified()).ok();
+    let follows_note = |lock: &Path| Some(written(lock)?.duration_since(written(note)?).ok()? < LONGEST_UPDATE);
+    let is_ours =
+        |lock: &&PathBuf| lock.extension().is_some_and(|end| end == "lock") && follows_note(lock) == Some(true);
+    locks.iter().filter(is_ours).try_for_each(|lock| folder::remove(lock))
 }
 
 fn branch_ref(branch: &str) -> String {
@@ -129,12 +151,6 @@ fn is_on(checkout: &Repository, branch: &str) -> Result<bool> {
         fs::read_to_string(checkout.path().join(file)).is_ok_and(|name| name.trim_end() == branch_ref(branch))
     });
     Ok(rebasing || head_branch(checkout)?.as_deref() == Some(branch))
-}
-
-fn left_by_us(lock: &Path, note: &Path) -> bool {
-    let written = |path: &Path| -> Option<SystemTime> { path.metadata().and_then(|meta| meta.modified()).ok() };
-    let gap = written(note).and_then(|note| written(lock)?.duration_since(note).ok());
-    gap.is_some_and(|gap| gap < Duration::from_secs(2))
 }
 
 /// Syncs a ref's file or, for a reftable's list, the newest table too.

@@ -109,7 +109,7 @@ fn locks_that_a_killed_engine_left_are_removed_on_resume() {
     // What a kill inside a checkpoint, and inside a landing, leaves behind.
     project.shell(&format!(
         "branch=refs/heads/{}; touch .git/refs/rivals/{}/W1.lock
-        touch .git/rivals/moving-$(printf $branch | git hash-object --stdin | cut -c1-8) .git/$branch.lock",
+        printf %s $PWD/.git/$branch.lock > .git/rivals/moving; touch .git/$branch.lock",
         project.branch(),
         text(&project.status()["mission"])
     ));

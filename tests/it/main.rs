@@ -1,10 +1,10 @@
 //! Tests that drive real processes, real git and the real binary.
 
-mod control;
-mod cost;
-mod config;
 mod app;
 mod browser;
+mod config;
+mod control;
+mod cost;
 mod git;
 mod growth;
 mod guards;
@@ -16,14 +16,12 @@ mod orphans;
 mod pipeline;
 mod prd;
 mod process;
-mod process;
+mod proof;
 mod reference;
 mod resume;
 mod sandbox;
 mod soak;
-mod startup;
-mod proof;
-mod sandbox;
 mod stacks;
+mod startup;
 mod support;
 mod worktrees;

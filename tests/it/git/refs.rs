@@ -48,6 +48,8 @@ fn what_cannot_work_is_refused_by_name() {
     project.repo.preflight(None).unwrap();
     project.sh("git config filter.vault.smudge 'no-such-vault get %f'");
     assert!(project.refusal().contains("`no-such-vault`"));
+    project.sh("git config commit.gpgSign true; git config gpg.format ssh; git config gpg.ssh.program no-such-signer");
+    assert!(project.refusal().contains("`no-such-signer`"));
     project.sh("git config user.name ''");
     assert!(project.refusal().contains("no identity"));
 }
@@ -135,17 +137,25 @@ fn a_branch_that_is_checked_out_moved_or_gone_is_left_alone() {
 }
 
 #[test]
-fn another_programs_lock_stays_and_our_own_is_removed() {
-    let project = Project::new();
-    let (base, commit) = project.ready();
-    project.sh("touch .git/refs/heads/rivals/m.lock");
-    let error = project.repo.advance(BRANCH, &base, &commit).unwrap_err();
-    assert!(matches!(&error, Error::Locked { lock, .. } if lock.exists()), "{error}");
-    // What a kill inside the move leaves: the note, then the lock.
-    let name = project.sh("printf refs/heads/rivals/m | git hash-object --stdin | cut -c1-8");
-    project.sh(&format!("touch .git/rivals/moving-{name} .git/refs/heads/rivals/m.lock"));
-    project.repo.advance(BRANCH, &base, &commit).unwrap();
-    assert_eq!(project.repo.branch_tip(BRANCH).unwrap(), Some(commit));
+fn another_programs_lock_stays_and_our_own_is_removed_by_the_next_move_of_any_ref() {
+    for format in formats().into_iter().filter(|format| !format.contains("sha256")) {
+        let project = Project::made_with(format);
+        let (base, commit) = project.ready();
+        let name = if format.is_empty() { "refs/heads/rivals/m.lock" } else { "reftable/tables.list.lock" };
+        let lock = project.root.join(".git").join(name);
+        std::fs::write(&lock, "").unwrap();
+        let error = project.repo.advance(BRANCH, &base, &commit).unwrap_err();
+        assert!(matches!(&error, Error::Locked { lock: named, .. } if *named == lock && lock.exists()), "{error}");
+        // What a kill inside the move leaves: the note, then the lock, and for a reftable one on a table.
+        project.sh(&format!("printf %s {lock:?} > .git/rivals/moving; touch {lock:?}"));
+        project.sh("for table in .git/reftable/*.ref; do [ ! -e $table ] || touch $table.lock; done");
+        project.repo.checkpoint(KEPT, &base, &commit, "Save").unwrap();
+        project.repo.advance(BRANCH, &base, &commit).unwrap();
+        assert_eq!(
+            (project.repo.branch_tip(BRANCH).unwrap(), project.sh("find .git -name '*.lock'")),
+            (Some(commit), String::new())
+        );
+    }
 }
 
 #[test]
