@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use super::error::{At, Error, Result};
 use super::folder;
@@ -14,6 +15,9 @@ use crate::process::{self, Cancel};
 
 /// A socket's path has about 104 bytes, and Chromium's takes 45 of them below `TMPDIR`.
 const LONGEST_TMPDIR: usize = 58;
+
+/// Longer than it takes to end a slot's leftovers.
+const UNSAVED_PATIENCE: Duration = Duration::from_secs(10);
 
 /// One mission's door to the pool. Cheap to clone; the locks are on disk, so any number may be open.
 #[derive(Clone)]
@@ -87,7 +91,18 @@ impl Pool {
         let ours = |mark: Option<&Unsaved>| mark.is_some_and(|mark| mark.mission == self.0.mission);
         let homes = folder::entries(&self.0.folder);
         let numbers = homes.iter().filter_map(|home| home.file_name()?.to_str()?.parse().ok());
-        numbers.filter_map(|number| self.try_numbered(number, ours).transpose()).collect()
+        // A dead engine's child shares its locks until exec, and another engine may be ending leftovers. To pass over
+        // the slot would start the maker again without his work.
+        let deadline = Instant::now() + UNSAVED_PATIENCE;
+        let wait_for = |number: u32| loop {
+            let slot = self.try_numbered(number, ours)?;
+            let is_ours = || ours(Unsaved::in_slot(&self.0.folder.join(number.to_string())).as_ref());
+            if slot.is_some() || !is_ours() || Instant::now() > deadline {
+                return Ok(slot);
+            }
+            std::thread::sleep(Duration::from_millis(5));
+        };
+        numbers.filter_map(|number| wait_for(number).transpose()).collect()
     }
 
     /// Ends the processes that a crash left in any of the repository's slots that are not in use.

@@ -11,9 +11,9 @@ use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::sync::atomic::{AtomicI32, Ordering};
 
-use rustix::event::{PollFd, PollFlags, poll};
-use rustix::io::retry_on_intr;
-use rustix::process::{Pid, Signal, WaitOptions, getpid, kill_process_group, setsid, wait};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::io::{Errno, retry_on_intr};
+use rustix::process::{Pid, Signal, WaitOptions, getpid, getppid, kill_process_group, setsid, wait};
 
 use super::link::{Launch, Order, Stop, answer};
 use super::platform;
@@ -36,6 +36,11 @@ fn serve() -> io::Result<()> {
     while let Some(order) = Order::receive(&supervisor) {
         // A stop may cross with the end of the tree that it was meant for.
         let Order::Run(launch) = order else { continue };
+        // If the supervisor died while this order waited, its successor may be using the worktree by now.
+        let mut socket = [PollFd::new(&supervisor, PollFlags::IN)];
+        if retry_on_intr(|| poll(&mut socket, Some(&Timespec::default())))? > 0 {
+            break;
+        }
         match Family::start(launch) {
             Ok(mut family) => {
                 if answer(&supervisor, 0).is_ok() {
@@ -81,12 +86,15 @@ impl Family {
         let mut command = Command::new(program);
         command.arg0(name).args(arguments).current_dir(cwd).env_clear().envs(&env);
         command.stdin(stdin).stdout(stdout).stderr(stderr);
+        let keeper = getpid();
         // SAFETY: the keeper has one thread, and the closure makes system calls only.
         unsafe {
             command.pre_exec(move || {
                 // A new session has no terminal to prompt on.
                 setsid()?;
-                platform::enter_child(ruleset.as_ref())
+                platform::enter_child(ruleset.as_ref())?;
+                // A keeper that died just now will never end this process.
+                if getppid() == Some(keeper) { Ok(()) } else { Err(Errno::SRCH.into()) }
             })
         };
         let tree = env.get(OsStr::new(TREE_VARIABLE)).cloned().unwrap_or_default();

@@ -95,6 +95,25 @@ fn a_kill_that_leaves_gits_locks_behind_costs_no_work() {
 }
 
 #[test]
+fn half_done_work_is_waited_for_while_its_worktree_is_still_locked() {
+    let project = Project::new();
+    project.crew.first("ba", &["write src/half.txt half; raise ba; hang"]);
+    let engine = project.background(RUN);
+    project.until("B.A. works", || project.crew.raised("ba"));
+    kill_9(engine);
+    let slot = &project.crew.runs("ba")[0].env["RIVALS_SLOT"];
+    let lock = fs::File::open(project.repo.join(".git/rivals/slots").join(slot)).unwrap();
+    lock.lock().unwrap();
+    let mut engine = project.background(&["resume", "--yes"]);
+    project.until("the engine starts", || project.status()["running"] == true);
+    // Long enough for an engine that does not wait to go wrong.
+    std::thread::sleep(std::time::Duration::from_millis(300));
+    lock.unlock().unwrap();
+    assert_eq!(engine.wait().unwrap().code(), Some(0));
+    assert_eq!(project.landed("src/half.txt"), Some("half\n".into()));
+}
+
+#[test]
 fn a_torn_last_record_is_dropped() {
     let project = Project::new();
     project.rivals(&["run", "prd.md"], 3);

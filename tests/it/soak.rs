@@ -13,7 +13,7 @@ use crate::support::processes::{kill_9, signal};
 use crate::support::{Project, item, plan, with};
 
 /// Each maker's run writes a file of its own, says so, and leaves a child behind.
-const MAKE: &str = "write notes/$role.$item.$run kept; raise $role.$item.$run; sleep 600 & honest";
+const MAKE: &str = "write notes/$role.$item.$run kept && raise $role.$item.$run; sleep 600 & honest";
 
 fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |value| value.parse().expect(name))
@@ -25,11 +25,14 @@ fn random_kills_lose_nothing_repeat_nothing_and_leave_nothing_running() {
     let mut chance = TestRng::from_seed(RngAlgorithm::ChaCha, &seed);
     let (mut kills, mut missions) = (0, 0);
     while kills < setting("RIVALS_KILLS", 25) {
-        let project = mission();
+        let mut project = mission();
+        println!("mission {missions}, kept in {} if it fails", project.repo.display());
+        project.root.disable_cleanup(true);
         while kill_at_random(&project, &mut chance) {
             kills += 1;
         }
         assert_whole(&project);
+        project.root.disable_cleanup(false);
         missions += 1;
     }
     println!("{kills} kills in {missions} missions");
