@@ -11,10 +11,13 @@ mod briefing;
 mod claude;
 mod codex;
 mod command;
+mod health;
 mod pane;
 mod prompt;
 mod role;
 mod signin;
+#[cfg(test)]
+mod tests;
 mod trouble;
 mod turn;
 mod watch;
@@ -25,7 +28,9 @@ use serde::de::DeserializeOwned;
 pub use backend::{Missing, check_installed, check_role, launch_notes};
 pub use brief::Brief;
 pub use briefing::{LiveApp, Materials};
+pub use health::{Diagnosis, Health, examine_backends, examine_overrides};
 pub use prompt::{Part, Prompt};
+pub use role::built_in as built_in_prompt;
 pub use turn::{Post, Reply, Request, ask};
 
 use crate::mission::{Failure, Finish, JurorAnswer, Outcome, Plan, Role, Sink};

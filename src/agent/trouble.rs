@@ -54,13 +54,15 @@ pub fn classify(status: Option<i64>, message: &str) -> Halt {
     let lower = message.to_lowercase();
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| lower.contains(phrase));
     let stated = || lower.split_once("status")?.1.trim_start_matches([':', ' ', '"']).get(..3)?.parse().ok();
+    let limited = || Interruption::Limited { until: reset_time(message, &ZonedDateTime::now()) };
     Halt::Interrupted(match status.or_else(stated) {
         Some(401..=403) => Interruption::SignedOut { detail },
-        Some(429) => Interruption::Limited { until: reset_time(message, &ZonedDateTime::now()) },
+        Some(429) => limited(),
         Some(408 | 500..=599) => Interruption::Unreachable { detail },
+        None if says(&["rate limit"]) => limited(),
         _ if says(SIGNED_OUT) => Interruption::SignedOut { detail },
         Some(400..=499) => return Halt::Refused(detail),
-        _ if says(LIMITED) => Interruption::Limited { until: reset_time(message, &ZonedDateTime::now()) },
+        _ if says(LIMITED) => limited(),
         _ if says(UNREACHABLE) => Interruption::Unreachable { detail },
         _ => return Halt::Refused(detail),
     })
@@ -80,4 +82,43 @@ fn reset_time(message: &str, now: &ZonedDateTime) -> Option<Timestamp> {
     let lifted =
         local.to_zoned_datetime(now.time_zone().clone()).ok()?.timestamp() + std::time::Duration::from_secs(60);
     (lifted > now.timestamp()).then_some(lifted)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn errors_are_told_apart_by_their_status_and_then_their_words() {
+        let kind = |status, message| match classify(status, message) {
+            Halt::Interrupted(Interruption::SignedOut { .. }) => "signed out",
+            Halt::Interrupted(Interruption::Limited { .. }) => "limited",
+            Halt::Interrupted(Interruption::Unreachable { .. }) => "unreachable",
+            _ => "refused",
+        };
+        let cases = [
+            (None, "Missing environment variable: `NAME`.", "signed out"),
+            (None, "Quota exceeded. Check your plan and billing details.", "signed out"),
+            (None, "Not logged in · Please run /login", "signed out"),
+            (Some(429), "Too many requests for this API key", "limited"),
+            (None, "Internal error: Rate limit reached for this API key", "limited"),
+            (None, "unexpected status 503 Service Unavailable, url: http://localhost:40129", "unreachable"),
+            (None, "API Error: Unable to connect to API (ECONNREFUSED)", "unreachable"),
+            (Some(400), "The prompt is over the quota of the context window", "refused"),
+            (None, "The request is not valid, url: http://localhost:40129", "refused"),
+        ];
+        for (status, message, expected) in cases {
+            assert_eq!(kind(status, message), expected, "{message}");
+        }
+    }
+
+    #[test]
+    fn a_reset_time_in_words_is_local_and_never_past() {
+        let zone = jiff::tz::TimeZone::fixed(jiff::tz::offset(2));
+        let now = jiff::civil::date(2027, 1, 4).at(15, 0, 0, 0).to_zoned_datetime(zone).unwrap();
+        let reset = |words| reset_time(words, &now).map(|time| time.to_string());
+        assert_eq!(reset("Upgrade or try again at 8:10 PM.").unwrap(), "2027-01-04T18:11:00Z");
+        assert_eq!(reset("Try again at Jan 22nd, 2027 9:05 AM.").unwrap(), "2027-01-22T07:06:00Z");
+        assert_eq!((reset("Try again at 8:10 AM."), reset("Try again later.")), (None, None));
+    }
 }

@@ -95,6 +95,13 @@ pub enum Command {
     Sweep(EngineArgs),
     /// Write a commented .rivals/config.toml from what is detected
     Init,
+    /// Check git, the sandbox, the agent CLIs, the checks and your prompts, and say how to fix what is wrong
+    Doctor(JsonArg),
+    /// Print a role's built-in prompt, to start a file in .rivals/agents/ from
+    Prompt {
+        #[arg(value_parser = one_of(Role::ALL.to_vec(), Role::key))]
+        role: Role,
+    },
     /// Take steps in a headless Chromium, as Amy and Stockwell do
     #[command(after_help = crate::browser::guide())]
     Browser {

@@ -4,6 +4,7 @@ mod args;
 mod browser;
 mod control;
 mod demo;
+mod doctor;
 mod inbox;
 mod init;
 mod logs;
@@ -71,6 +72,8 @@ fn dispatch(Cli { mission, command }: Cli) -> Result<Exit> {
         Command::Sweep(engine) => run::sweep(&session()?, &engine),
         Command::Init => init::write_config(&repo()?),
         Command::Browser { steps } => browser::drive(&steps),
+        Command::Doctor(format) => doctor::examine(format.json),
+        Command::Prompt { role } => say(crate::agent::built_in_prompt(role)),
         Command::Clean => control::clean(&repo()?),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -7,7 +7,8 @@ mod updates;
 
 use serde_json::{Value, json};
 
-use client::{Client, Errand};
+pub use client::Client;
+use client::Errand;
 
 use super::backend::Cli;
 use super::pane::Pane;

@@ -3,10 +3,13 @@
 mod signin;
 mod stream;
 
+use std::ffi::OsStr;
+
 use serde_json::{Map, Value, json};
 
 pub use signin::admit;
-use stream::{ANSWER_TOOL, Stream};
+use stream::ANSWER_TOOL;
+pub use stream::Stream;
 
 use super::pane::Pane;
 use super::turn::{Halt, Turn};
@@ -37,7 +40,7 @@ const SWITCHES: &[&str] = &[
 ];
 
 pub fn run(turn: &mut Turn, pane: &mut Pane) -> Result<Value, Halt> {
-    set_variables(turn);
+    set_variables(turn)?;
     let renewable = signin::renew(turn, pane)?;
     let (standing, task) = turn.messages(&format!("End by giving your answer to the {ANSWER_TOOL} tool."))?;
     let mut args: Vec<String> = FLAGS.iter().map(|&flag| flag.to_owned()).collect();
@@ -71,7 +74,7 @@ pub fn run(turn: &mut Turn, pane: &mut Pane) -> Result<Value, Halt> {
     }
 }
 
-fn set_variables(turn: &mut Turn) {
+fn set_variables(turn: &mut Turn) -> Result<(), Halt> {
     for switch in SWITCHES {
         turn.site.set(switch, "1");
     }
@@ -89,6 +92,15 @@ fn set_variables(turn: &mut Turn) {
     if let Some(tmp) = turn.site.var("TMPDIR").map(ToOwned::to_owned) {
         turn.site.set("CLAUDE_CODE_TMPDIR", tmp);
     }
+    // The user's own sessions run the CLI's shell snapshots, so the sandbox keeps that folder closed. Without one,
+    // each command gets a login shell, which would replace the PATH that the checks use.
+    let quoted = |value: Option<&OsStr>| Some(shlex::try_quote(value?.to_str()?).ok()?.into_owned());
+    let own = quoted(turn.post.site.var("CLAUDE_ENV_FILE"));
+    let path = quoted(turn.site.var("PATH")).map(|path| format!("export PATH={path}\n"));
+    let script: String = path.into_iter().chain(own.map(|own| format!(". {own}\n"))).collect();
+    let script = turn.file("shell.sh", &script)?;
+    turn.site.set("CLAUDE_ENV_FILE", script);
+    Ok(())
 }
 
 /// The denials only let the agent learn at once. The supervisor undoes such edits, and the sandbox stops a push.

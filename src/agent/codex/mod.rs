@@ -4,17 +4,19 @@ mod signin;
 mod stream;
 
 use std::path::Path;
+use std::time::Duration;
 
 use serde_json::{Map, Value, json};
 
 pub use signin::admit;
-use stream::Stream;
+pub use stream::Stream;
 
 use super::answer;
 use super::pane::Pane;
+use super::trouble::one_line;
 use super::turn::{Halt, Turn};
 use super::watch::{Input, watch};
-use crate::process::{Sandbox, looks_secret};
+use crate::process::{Sandbox, capture, looks_secret};
 
 /// The user's config holds MCP servers and hooks, and their rules let commands out of the sandbox.
 const FLAGS: &[&str] = &["exec", "--json", "--ignore-user-config", "--ignore-rules", "--skip-git-repo-check"];
@@ -24,22 +26,48 @@ pub fn run(turn: &mut Turn, pane: &mut Pane) -> Result<Value, Halt> {
     let mut config = signin::carried_over(&mut turn.site);
     config.extend(mcp_servers(turn));
     config.extend(settings(turn));
+    let ours = turn.site.sandbox.take();
+    let confinement = match &ours {
+        Some(sandbox) => overrides(permissions(turn, sandbox))?,
+        None => vec!["--sandbox=danger-full-access".into()],
+    };
     let mut args: Vec<String> = FLAGS.iter().map(|&flag| flag.to_owned()).collect();
-    match turn.site.sandbox.take() {
-        Some(sandbox) => config.extend(permissions(turn, &sandbox)),
-        None => args.push("--sandbox=danger-full-access".into()),
-    }
-    for (key, value) in config {
-        let value = toml::Value::try_from(value).map_err(|error| Halt::Stuck(format!("Codex's `{key}`: {error}")))?;
-        args.extend(["-c".into(), format!("{key}={value}")]);
-    }
+    args.extend(overrides(config)?.into_iter().chain(confinement.clone()));
     args.extend(["--output-schema".into(), turn.file("schema.json", &answer::strict(&turn.schema).to_string())?]);
     args.extend(turn.model.map(|model| format!("--model={model}")));
     args.extend(turn.resume.into_iter().flat_map(|conversation| ["resume".into(), conversation.id.clone()]));
     args.push("-".into());
-    let result = watch(turn, &args, Input::Prompt(&prompt), &mut Stream::new(turn.resume), pane);
-    turn.site.sandbox.clone_from(&turn.post.site.sandbox);
+    let mut stream = Stream::new(turn.resume);
+    let mut result = watch(turn, &args, Input::Prompt(&prompt), &mut stream, pane);
+    if ours.is_some() && !stream.ran_a_command && matches!(result, Ok(_) | Err(Halt::Failed(_))) {
+        result = check_sandbox(turn, confinement).and(result);
+    }
+    turn.site.sandbox = ours;
     result
+}
+
+fn overrides(config: impl IntoIterator<Item = (String, Value)>) -> Result<Vec<String>, Halt> {
+    let mut args = Vec::new();
+    for (key, value) in config {
+        let value = toml::Value::try_from(value).map_err(|error| Halt::Stuck(format!("Codex's `{key}`: {error}")))?;
+        args.extend(["-c".into(), format!("{key}={value}")]);
+    }
+    Ok(args)
+}
+
+/// Where its sandbox cannot start, Codex reports no commands at all, and its verdict rests on having run nothing.
+fn check_sandbox(turn: &Turn, confinement: Vec<String>) -> Result<(), Halt> {
+    let args = [turn.backend.arguments(), &["sandbox".into()], &confinement, &["--".into(), "true".into()]].concat();
+    let probe = capture(&turn.site, turn.backend.program(), args, b"", Duration::from_mins(1), turn.post.cancel)?;
+    let complaint = String::from_utf8_lossy(&probe.stderr);
+    if probe.status.success() || !["bwrap", "bubblewrap", "sandbox-exec"].iter().any(|word| complaint.contains(word)) {
+        return Ok(());
+    }
+    Err(Halt::Stuck(format!(
+        "Codex's sandbox cannot start here ({}). On Linux it needs user namespaces. Allow those, choose another \
+         backend, or set `[sandbox] enabled = false`",
+        one_line(&complaint)
+    )))
 }
 
 fn settings(turn: &Turn) -> [(String, Value); 9] {
@@ -89,9 +117,9 @@ fn permissions(turn: &Turn, sandbox: &Sandbox) -> [(String, Value); 2] {
             paths.insert(path.display().to_string(), json!(access));
         }
     };
-    // Codex gives each command devices of its own.
+    // Codex can open only folders, and gives each command devices of its own.
     let is_device = |path: &Path| path.starts_with("/dev") && !path.starts_with("/dev/shm");
-    sandbox.writable().filter(|path| !is_device(path)).for_each(|path| set(path, "write"));
+    sandbox.writable().filter(|path| path.is_dir() && !is_device(path)).for_each(|path| set(path, "write"));
     let locked = turn.request.locked.iter().map(|path| turn.site.cwd.join(path));
     locked.filter(|path| !path.is_symlink()).for_each(|path| set(&path, "read"));
     sandbox.hidden().iter().chain([&signin::login(&turn.site)]).for_each(|path| set(path, "deny"));

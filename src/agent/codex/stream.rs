@@ -11,6 +11,7 @@ use crate::mission::{Conversation, Usage};
 
 #[derive(Default)]
 pub struct Stream {
+    pub ran_a_command: bool,
     resuming: Option<String>,
     tally: Tally,
     /// The last message, unless a tool has been used since.
@@ -101,6 +102,7 @@ impl Stream {
                     parts.chain([&item["aggregated_output"], &item["error"]["message"]]).map(text).collect();
                 pane.result(id, matches!(text(&item["status"]), "failed" | "declined"), &output, None);
                 self.last_message = None;
+                self.ran_a_command |= item["type"] == "command_execution";
             }
             _ => {}
         }

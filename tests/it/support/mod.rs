@@ -3,6 +3,7 @@
 mod checkout;
 mod crew;
 pub mod processes;
+pub mod seat;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;

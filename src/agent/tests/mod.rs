@@ -1,0 +1,4 @@
+mod answers;
+mod decoders;
+mod panes;
+mod prompts;
