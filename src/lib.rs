@@ -16,6 +16,8 @@ pub mod demo;
 
 pub mod engine;
 
+pub mod eval;
+
 pub mod git;
 
 pub mod mission;

@@ -109,6 +109,8 @@ pub enum Command {
         #[arg(required = true, trailing_var_arg = true, allow_hyphen_values = true, value_name = "STEP")]
         steps: Vec<String>,
     },
+    /// Try a prompt, model or backend on changes with and without a planted defect
+    Eval(super::eval::EvalArgs),
     /// Free disk space, never at the cost of unmerged work
     Clean,
     /// Print shell completions

@@ -5,6 +5,7 @@ mod browser;
 mod control;
 mod demo;
 mod doctor;
+mod eval;
 mod inbox;
 mod init;
 mod logs;
@@ -74,6 +75,7 @@ fn dispatch(Cli { mission, command }: Cli) -> Result<Exit> {
         Command::Browser { steps } => browser::drive(&steps),
         Command::Doctor(format) => doctor::examine(format.json),
         Command::Prompt { role } => say(crate::agent::built_in_prompt(role)),
+        Command::Eval(args) => eval::run(&args),
         Command::Clean => control::clean(&repo()?),
         Command::Completions { shell } => {
             let mut script = Vec::new();

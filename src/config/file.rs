@@ -57,8 +57,7 @@ impl ConfigFile {
     }
 
     fn error_at(&self, at: usize, problem: String) -> Error {
-        let line = self.text.bytes().take(at).filter(|byte| *byte == b'\n').count() + 1;
-        Error::InFile { file: self.path.clone(), line, problem }
+        Error::at(&self.path, &self.text, at, problem)
     }
 
     /// Each dotted key with the text that it and its value take up, outer keys first.

@@ -12,7 +12,7 @@ mod text;
 mod validate;
 mod values;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub use changes::changes;
 pub use detect::{Detected, Files, detect, env_files};
@@ -33,4 +33,12 @@ pub enum Error {
     /// In a flag, or in a layer whose file has gone.
     #[error("{0}")]
     Value(String),
+}
+
+impl Error {
+    /// A problem at this byte of the file's text.
+    pub fn at(file: &Path, text: &str, at: usize, problem: String) -> Self {
+        let line = text.bytes().take(at).filter(|byte| *byte == b'\n').count() + 1;
+        Self::InFile { file: file.to_owned(), line, problem }
+    }
 }

@@ -117,6 +117,13 @@ impl Settings {
         settings
     }
 
+    /// With values changed for one use. The change is no part of what is stored.
+    pub fn adjusted(&self, change: impl FnOnce(&mut Values)) -> Self {
+        let mut settings = self.clone();
+        change(&mut settings.values);
+        settings
+    }
+
     pub fn rules(&self, yes: bool) -> Rules {
         let seat = |role: Role| {
             let backend = self.backend_of(role).to_owned();

@@ -6,9 +6,8 @@ mod script;
 use std::fmt::Write;
 use std::fs;
 use std::path::Path;
-use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 pub use crew::play_role;
 use script::Script;
@@ -17,7 +16,7 @@ use crate::config::CONFIG_PATH;
 use crate::engine::{Launch, Options, Session};
 use crate::git::Repo;
 use crate::mission::{Action, Decision, Kind, Role, Ruling};
-use crate::process::{self, Cancel, Site};
+use crate::process;
 
 /// The hidden subcommand that plays each role.
 pub const CREW_COMMAND: &str = "demo-crew";
@@ -33,25 +32,10 @@ pub fn create(pace: Pace) -> Result<Session> {
     let scratch =
         tempfile::Builder::new().prefix("rivals-demo-").tempdir().context("cannot make a scratch folder")?.keep();
     let root = scratch.join("till");
-    for (path, text) in Script::built_in().project {
-        write(&root.join(path), &text)?;
-    }
-    let commands: [&[&str]; 7] = [
-        &["init", "--quiet", "--template=", "--initial-branch=main"],
-        &["config", "user.name", "rivals demo"],
-        &["config", "user.email", "demo@example.com"],
-        &["config", "commit.gpgsign", "false"],
-        &["config", "core.hooksPath", ".git/hooks"],
-        &["add", "--force", "."],
-        &["commit", "--quiet", "--message=chore: start the till"],
-    ];
-    for arguments in commands {
-        let output =
-            process::capture(&Site::trusted(&root), "git", arguments, b"", Duration::from_mins(1), &Cancel::new())?;
-        ensure!(output.status.success(), "git {}: {}", arguments[0], String::from_utf8_lossy(&output.stderr));
-    }
+    let project = Script::built_in().project;
+    let repo = Repo::scratch(&root, project.iter().map(|(path, text)| (&**path, &**text)), "chore: start the till")?;
     write(&root.join(CONFIG_PATH), &config(pace, &scratch)?)?;
-    let mut launch = Launch::prepare(&Repo::discover(&root)?, &root.join("checkout.md"), &Options::default())?;
+    let mut launch = Launch::prepare(&repo, &root.join("checkout.md"), &Options::default())?;
     launch.scripted = true;
     Ok(launch.create()?)
 }

@@ -92,6 +92,12 @@ impl Launch {
         Ok(Self { repo: repo.clone(), prd, options: options.clone(), settings, detected, base, scripted: false })
     }
 
+    /// On `HEAD`, as with `--yes`, under settings that the caller answers for.
+    pub(super) fn with_settings(repo: &Repo, prd: Prd, settings: Settings) -> Result<Self> {
+        let (options, detected) = (Options { yes: true, ..Options::default() }, Detected::default());
+        Ok(Self { repo: repo.clone(), prd, options, settings, detected, base: repo.head()?, scripted: false })
+    }
+
     /// What the mission will use, as labelled lines for the person.
     pub fn summary(&self) -> Vec<(&'static str, String)> {
         let (checks, rules) = (&self.settings.checks, self.settings.rules(false));

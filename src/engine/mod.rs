@@ -8,6 +8,7 @@ mod launch;
 mod live;
 mod materials;
 mod recovery;
+mod rehearsal;
 mod server;
 mod session;
 mod solo;
@@ -22,7 +23,9 @@ use std::path::PathBuf;
 use etcetera::BaseStrategy;
 use serde::{Deserialize, Serialize};
 
+pub use clerk::check_usable;
 pub use launch::{Launch, PRD_LIMIT, Prd};
+pub use rehearsal::Rehearsal;
 pub use session::{Attachment, Session};
 pub use solo::{Solo, Unanswered, cancel_on_signal};
 pub use supervisor::{Ending, Mode, Progress, run};

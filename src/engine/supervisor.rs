@@ -300,7 +300,7 @@ fn context_key(clerk: &Clerk) -> (Arc<Settings>, Option<ProposedChecks>, Commit)
     (Arc::clone(&clerk.settings), proposed, clerk.mission.base.clone())
 }
 
-fn context(clerk: &Clerk, prd: Arc<str>, checks: Arc<checks::Ledger>) -> Result<Arc<Context>> {
+pub(super) fn context(clerk: &Clerk, prd: Arc<str>, checks: Arc<checks::Ledger>) -> Result<Arc<Context>> {
     let (settings, proposed, base) = context_key(clerk);
     Ok(Arc::new(Context {
         session: clerk.session.clone(),

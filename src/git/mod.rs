@@ -18,6 +18,7 @@ mod pool;
 mod preflight;
 mod refs;
 mod repo;
+mod scratch;
 mod settings;
 mod slot;
 mod submodules;

@@ -170,6 +170,8 @@ impl Pool {
         }
         if cleaned.kept.is_empty() {
             cleaned.free(&submodules)?;
+            // Only if that leaves it empty.
+            let _ = std::fs::remove_dir(&pool.0.folder);
         }
         if !folder::entries(&aside).is_empty() {
             cleaned.kept.push((aside, "files that were set aside; delete them once you have looked".to_owned()));

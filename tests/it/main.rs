@@ -7,6 +7,7 @@ mod config;
 mod control;
 mod cost;
 mod doctor;
+mod eval;
 mod git;
 mod growth;
 mod guards;
