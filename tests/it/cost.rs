@@ -9,6 +9,7 @@ use crate::support::{Project, assert_has, put};
 const PAID_AGENT: &str = r#"
 export RIVALS_VERDICT="$TMPDIR/verdict"
 rm -f "$RIVALS_VERDICT"
+for argument; do [ "$previous" = --model ] && export MODEL="$argument"; previous=$argument; done
 sh "$(dirname "$0")/agent.sh" >&2
 printf '{"type":"result","subtype":"success","is_error":false,"model_usage_since_last_result":{"m":{"costUSD":1}}'
 [ -f "$RIVALS_VERDICT" ] && printf ',"structured_output":%s' "$(tr -d '\n' <"$RIVALS_VERDICT")"
@@ -46,6 +47,16 @@ fn crashes_and_failed_checks_share_a_limit_of_their_own() {
         assert_eq!(project.crew.order("W1"), "murdock ba ba ba ba ba", "{part}");
         assert_eq!((project.inbox(), &project.card("W1")["rejections"]), (vec!["blocked".into()], &json!(0)));
     }
+}
+
+#[test]
+fn after_three_identical_failures_the_escalate_model_is_told_to_change_approach() {
+    let project = paid("[roles.ba]\nmodel = 'small'\nescalate = 'large'");
+    project.crew.first("ba", &["write src/W1.txt \"wrong $run\"; pass"; 3]);
+    project.launch(0);
+    let runs = project.crew.runs("ba");
+    let seen: Vec<_> = runs.iter().map(|run| (&*run.env["MODEL"], run.prompt.contains("three times"))).collect();
+    assert_eq!(seen, [("small", false), ("small", false), ("small", false), ("large", true)]);
 }
 
 #[test]

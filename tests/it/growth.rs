@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 use std::fs;
-use std::process::Stdio;
+use std::process::{Child, Stdio};
 
 use rustix::process::{Pid, Resource, Rlimit};
 
@@ -15,6 +15,14 @@ const RUN: &[&str] = &["run", "prd.md", "--yes"];
 /// A size for every day, or with `RIVALS_FULL_SIZE` set, the size that is promised.
 fn size(usual: usize, full: usize) -> usize {
     if std::env::var_os("RIVALS_FULL_SIZE").is_some() { full } else { usual }
+}
+
+/// Waits for a flag for as long as the engine runs, since at full size a debug build takes minutes.
+fn reach(project: &Project, engine: &mut Child, flag: &str) {
+    while !project.crew.raised(flag) {
+        assert_eq!(engine.try_wait().unwrap(), None, "{}", project.crew.order(""));
+        std::thread::sleep(std::time::Duration::from_millis(20));
+    }
 }
 
 #[test]
@@ -30,7 +38,7 @@ fn a_flood_with_one_huge_line_passes_in_bounded_memory_and_the_cut_is_marked() {
         .on("murdock", &format!("cat >tests/W1.sh <<'END'\ntest -f src/W1.txt && exit\n{flood}; false\nEND\npass"));
     project.crew.on("stockwell", "raise stockwell; await go; pass");
     let mut engine = project.background(RUN);
-    project.until("the flood has passed", || project.crew.raised("stockwell"));
+    reach(&project, &mut engine, "stockwell");
     let peak_kib = figure(engine.id(), "VmHWM").unwrap();
     project.crew.raise("go");
     assert_eq!(engine.wait().unwrap().code(), Some(0));
@@ -54,8 +62,8 @@ fn many_items_need_no_more_worktrees_memory_or_open_files_than_a_few() {
     project.crew.on("murdock.W6", "raise early; await measured; honest");
     project.crew.on("stockwell", "raise late; await go; pass");
     let mut engine = project.background(RUN);
-    let measure = |moment| {
-        project.until(moment, || project.crew.raised(moment));
+    let mut measure = |moment| {
+        reach(&project, &mut engine, moment);
         let open_files = fs::read_dir(format!("/proc/{}/fd", engine.id())).unwrap().count();
         let memory_kib = figure(engine.id(), "RssAnon").unwrap();
         project.crew.raise("measured");
