@@ -25,6 +25,10 @@ impl Ink {
         ink
     }
 
+    pub fn matches(&self, text: &str) -> bool {
+        self.bytes == Self::of(text).bytes
+    }
+
     /// Whether the block is there as whole lines, so neither commented out nor with something tacked on.
     pub fn holds(&self, block: &str) -> bool {
         let block = Self::of(block).bytes;

@@ -30,14 +30,18 @@ impl Job<'_> {
         let lines = self.repo.added_lines(from, to)?;
         let copied = self.copied_secrets();
         let mut alarms: Vec<Alarm> = Vec::new();
+        let mut removed = None;
         for (at, line) in lines.iter().enumerate() {
             let below = lines[at + 1..].iter().take(4).filter(|next| next.path == line.path).map(|next| &*next.text);
             let own =
                 self.site.mask.text(&line.text) != line.text || copied.iter().any(|secret| line.text.contains(secret));
             let kind = token(&line.text).or(private_key(&line.text, below)).or(own.then_some("one of your secrets"));
-            if let Some(what) = kind.map(|kind| format!("{} holds {kind}", text_of(&line.path)))
-                && alarms.last().is_none_or(|last| last.what != what)
-            {
+            let Some(what) = kind.map(|kind| format!("{} holds {kind}", text_of(&line.path))) else { continue };
+            if removed.is_none() {
+                removed = Some(self.repo.added_lines(to, from)?);
+            }
+            let was_moved = removed.iter().flatten().any(|old| old.text.trim() == line.text.trim());
+            if !was_moved && alarms.last().is_none_or(|last| last.what != what) {
                 alarms.push(Alarm { what, advice: format!("Line {}: {ADVICE}", line.number).into() });
             }
         }

@@ -92,7 +92,7 @@ impl Job<'_> {
         let tests = Vec::from_iter(BTreeSet::from_iter(tests));
         let summary = match (self.holds(&run), self.failing(&run).count()) {
             (true, _) => "the tests pass".into(),
-            (false, 0) if run.results.unbuilt => "the tests do not build yet".into(),
+            (false, _) if run.results.is_partial() => "the tests do not build yet".into(),
             (false, 0) => "the tests fail".into(),
             (false, 1) => "1 test fails".into(),
             (false, count) => format!("{count} tests fail"),
@@ -144,8 +144,7 @@ impl Job<'_> {
         let ran =
             run.results.tests.iter().filter(|(test, status)| is_his(test, **status)).map(|(test, _)| test.clone());
         let mut tests: Vec<String> = ran.collect();
-        let broken = run.results.tests.values().any(|status| *status == Status::Broken);
-        if run.results.unbuilt || broken || (base.reported && !run.results.reported) {
+        if run.results.is_partial() || (base.reported && !run.results.reported) {
             let declared = written
                 .files
                 .iter()

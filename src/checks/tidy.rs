@@ -3,8 +3,10 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use super::blocks::Ink;
 use super::command::{Ending, Kind, Run};
 use super::job::{Checked, Halt, Job, failed, listed};
+use super::lock::read;
 use super::order::ItemOrder;
 use super::paths::{is_lock_file, is_snapshot, litter, text_of};
 use super::suite::path_set;
@@ -57,7 +59,8 @@ impl Job<'_> {
         Err(failed(format!("conflict markers are left in {}", first.display()), evidence))
     }
 
-    /// Runs `format`, and keeps what it does to the files that the item touched, but for the `fixed` ones.
+    /// Runs `format`, and keeps what it does to the files that the item touched. In the `fixed` ones, only the
+    /// layout may change.
     pub fn format(&mut self, item: &ItemOrder, tree: String, fixed: impl Fn(&str) -> bool) -> Checked<String> {
         let Some(command) = self.settings.checks.format.clone() else { return Ok(tree) };
         if self.recall(&tree, &command)?.is_some() {
@@ -75,7 +78,13 @@ impl Job<'_> {
         let touched: BTreeSet<PathBuf> = touched.map(|change| change.path).collect();
         let modified =
             || rewritten.iter().filter(|change| change.status == Status::Modified).map(|change| &change.path);
-        let kept: Vec<&PathBuf> = modified().filter(|path| touched.contains(*path) && !fixed(&text_of(path))).collect();
+        let mut kept = Vec::new();
+        for path in modified().filter(|path| touched.contains(*path)) {
+            let name = text_of(path);
+            if !fixed(&name) || Ink::of(&read(self.repo, &tree, &name)?).matches(&read(self.repo, &after, &name)?) {
+                kept.push(path);
+            }
+        }
         let formatted = self.repo.take_paths(&tree, &after, &kept)?;
         let is_exact = rewritten.iter().filter(|change| change.status != Status::Added).count() == kept.len();
         self.staged = is_exact.then(|| formatted.clone());

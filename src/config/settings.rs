@@ -54,6 +54,7 @@ pub struct Overrides {
 struct Layers {
     installed_backend: Option<String>,
     detected: Value,
+    detected_stands_alone: bool,
     user: Value,
     repository: Value,
     overrides: Overrides,
@@ -98,7 +99,11 @@ impl Settings {
     pub fn with_detected(&self, detected: &Detected) -> Self {
         let Detected { setup, format, test, lint, app, .. } = detected;
         let checks = json!({"setup": setup, "format": format, "test": test, "lint": lint});
-        let layers = Layers { detected: json!({"checks": checks, "app": {"start": app}}), ..self.layers.clone() };
+        let layers = Layers {
+            detected: json!({"checks": checks, "app": {"start": app}}),
+            detected_stands_alone: detected.stands_alone,
+            ..self.layers.clone()
+        };
         layers.try_into().expect("detected commands are text")
     }
 
@@ -210,7 +215,11 @@ impl TryFrom<Layers> for Settings {
         let installed = json!({"backend": layers.installed_backend});
         let Overrides { jobs, budget_usd, backend } = &layers.overrides;
         let flags = json!({"jobs": jobs, "backend": backend, "limits": {"budget_usd": budget_usd}});
-        for layer in [&installed, &layers.detected, &layers.user, &layers.repository, &flags] {
+        let own_test = [&layers.repository, &layers.user].into_iter().find_map(|file| file["checks"]["test"].as_str());
+        let bypassed =
+            own_test.is_some_and(|test| layers.detected["checks"]["test"] != test && !test.contains(".venv"));
+        let detected = if layers.detected_stands_alone && bypassed { &Value::Null } else { &layers.detected };
+        for layer in [&installed, detected, &layers.user, &layers.repository, &flags] {
             overlay(&mut merged, layer);
         }
         let mut values: Values = serde_json::from_value(merged)?;

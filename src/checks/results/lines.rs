@@ -11,6 +11,8 @@ pub(super) struct Lines {
     program: Option<String>,
     /// Between a test program's `failures:` and its summary, where a test's own output is shown.
     quoting: bool,
+    /// The program got as far as its summary.
+    summed_up: bool,
     /// nextest shows each failing test's own run in Cargo's format.
     under_nextest: bool,
     /// Go names a package after its tests.
@@ -26,18 +28,25 @@ impl Lines {
 
     fn cargo(&mut self, line: &str) -> Option<Status> {
         let trimmed = line.trim_start();
-        if let Some((_, path)) = trimmed.strip_prefix("Running ").and_then(|rest| rest.rsplit_once("/deps/")) {
-            self.begin(path.rsplit_once('-')?.0);
+        if let Some(program) = trimmed.strip_prefix("Running ").and_then(test_program) {
+            self.begin(program);
         } else if trimmed.starts_with("Doc-tests ") {
             self.begin(DOC_TESTS.trim_end_matches(':'));
-        } else if line.starts_with("error: could not compile")
-            || (line.contains("process didn't exit") && line.contains("signal"))
-        {
+        } else if line.starts_with("error: could not compile") {
             (self.results.reported, self.results.unbuilt) = (true, true);
-        } else if line == "failures:" || line == "successes:" {
+        } else if line == "failures:" {
             self.quoting = true;
         } else if line.starts_with("test result: ") {
-            self.quoting = false;
+            (self.quoting, self.summed_up) = (false, true);
+        } else if line.starts_with("error: test failed") && !self.summed_up {
+            // It crashed, or has a harness of its own.
+            self.results.record(self.program.clone()?, Status::Broken);
+        }
+        // With `--nocapture`, only the closing list of failures has a test's name and its fate together.
+        if let Some((program, name)) = self.program.as_ref().zip(line.strip_prefix("    ")).filter(|_| self.quoting)
+            && let Some(status) = self.results.tests.get_mut(&format!("{program}::{name}"))
+        {
+            *status = Status::Failed;
         }
         let program = self.program.as_ref().filter(|_| !self.quoting && !self.under_nextest)?;
         let (name, outcome) = line.strip_prefix("test ")?.split_once(" ... ")?;
@@ -53,7 +62,8 @@ impl Lines {
     }
 
     fn begin(&mut self, program: &str) {
-        (self.program, self.quoting, self.under_nextest) = (Some(program.to_owned()), false, false);
+        self.program = Some(program.to_owned());
+        (self.quoting, self.summed_up, self.under_nextest) = (false, false, false);
         self.results.reported = true;
     }
 
@@ -105,6 +115,12 @@ impl Lines {
     }
 }
 
+/// The `api` of `tests/api.rs (target/debug/deps/api-0123456789abcdef)`.
+fn test_program(running: &str) -> Option<&str> {
+    let (name, hash) = running.trim_end_matches([')', '`']).rsplit('/').next()?.rsplit_once('-')?;
+    (hash.len() == 16 && hash.bytes().all(|byte| byte.is_ascii_hexdigit())).then_some(name)
+}
+
 #[cfg(test)]
 mod tests {
     use super::Status::{Broken, Failed, Passed, Skipped};
@@ -119,13 +135,13 @@ mod tests {
 
     #[test]
     fn cargo_tests_are_named_after_their_program() {
-        let output = "     Running unittests src/lib.rs (target/debug/deps/shop-0a1b)
+        let output = "     Running unittests src/lib.rs (target/debug/deps/shop-0123456789abcdef)
 test tests::adds ... ok
 test tests::panics - should panic ... FAILED
 failures:
 test quoted ... ok
 test result: FAILED. 1 passed; 1 failed
-     Running tests/api.rs (target/debug/deps/api-2c3d)
+     Running tests/api.rs (target/debug/deps/api-0123456789abcdef)
 test slow ... ignored, needs a socket
    Doc-tests shop
 test src/lib.rs - add (line 3) ... ok";
@@ -134,6 +150,20 @@ test src/lib.rs - add (line 3) ... ok";
             output,
             &[("api::slow", Skipped), (doc, Passed), ("shop::tests::adds", Passed), ("shop::tests::panics", Failed)],
         );
+    }
+
+    #[test]
+    fn a_failure_is_seen_behind_a_tests_own_output_and_in_a_crash() {
+        let output = "     Running tests/a.rs (target/debug/deps/a-0123456789abcdef)
+test chatty ... hello
+FAILED
+failures:
+    chatty
+test result: FAILED. 0 passed; 1 failed
+error: test failed, to rerun pass `--test a`
+     Running tests/b.rs (target/debug/deps/b-0123456789abcdef)
+error: test failed, to rerun pass `--test b`";
+        assert_reads(output, &[("a::chatty", Failed), ("b", Broken)]);
     }
 
     #[test]

@@ -53,6 +53,11 @@ impl Results {
         self.tests.iter().filter(|(_, status)| **status >= Status::Failed).map(|(test, _)| test.as_str())
     }
 
+    /// Some tests did not build or load, so their names are unknown.
+    pub fn is_partial(&self) -> bool {
+        self.unbuilt || self.tests.values().any(|status| *status == Status::Broken)
+    }
+
     /// Such as `12 passed, 1 skipped`.
     pub fn tally(&self) -> String {
         let count = |wanted| self.tests.values().filter(|status| **status == wanted).count();

@@ -58,6 +58,8 @@ pub struct Detected {
     pub test: Option<String>,
     pub lint: Option<String>,
     pub app: Option<String>,
+    /// `setup` makes nothing that another test command would find, so the commands go together or not at all.
+    pub stands_alone: bool,
 }
 
 type Detector = fn(&Folder) -> Option<Detected>;
@@ -78,6 +80,8 @@ pub fn detect(files: &dyn Files) -> Detected {
         test: joined(|found| &found.test, whatever_fails),
         lint: joined(|found| &found.lint, in_turn),
         app: joined(|found| &found.app, |apps| apps.into_iter().next()).or_else(|| static_site(&root)),
+        stands_alone: projects.iter().any(|(_, found)| found.stands_alone)
+            && projects.iter().all(|(_, found)| found.stands_alone || found.setup.is_none()),
     };
     // A Makefile's test target often needs tools or services that a plain run of the stack's own tests does not.
     if let Some(make) = make(&root).filter(|_| detected.test.is_none()) {

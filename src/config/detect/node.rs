@@ -101,6 +101,7 @@ pub(super) fn detect(folder: &Folder) -> Option<Detected> {
             .then(|| manager.install(locked.is_some(), folder).to_owned()),
         format: ["format", "fmt"].into_iter().find(rewrites).and_then(run),
         test,
+        stands_alone: !(depends || workspaces),
         lint: super::in_turn(lints),
         app,
     })

@@ -61,6 +61,7 @@ pub(super) fn detect(folder: &Folder) -> Option<Detected> {
             || folder.automates("ruff-format"));
     Some(Detected {
         stacks: vec![stack.to_owned()],
+        stands_alone: !folder.has("uv.lock"),
         setup: Some(setup),
         format: formats.then(|| format!("{run}ruff format .")),
         test: Some(format!("{run}python -m pytest --continue-on-collection-errors")),

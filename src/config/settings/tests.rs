@@ -102,3 +102,10 @@ fn a_mistake_is_named_with_its_line_and_the_way_out() {
         assert!(message.starts_with(CONFIG_PATH) && message.contains(expected), "{text}: {message}");
     }
 }
+
+#[test]
+fn a_virtual_environment_is_made_only_for_a_test_command_that_uses_it() {
+    let detected = Detected { setup: Some("venv".into()), stands_alone: true, ..Detected::default() };
+    let sets_up = |text| Settings::parse(text).unwrap().with_detected(&detected).checks.setup.is_some();
+    assert_eq!(["", "checks.test = '.venv/bin/pytest -x'", "checks.test = 'tox'"].map(sets_up), [true, true, false]);
+}

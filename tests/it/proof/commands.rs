@@ -183,3 +183,11 @@ fn a_new_project_is_built_with_the_commands_that_face_proposes() {
     assert_takes(&project, "murdock ba ba ba ba lynch amy");
     assert_eq!(project.landings(), ["W0", "W1"]);
 }
+
+#[test]
+fn a_formatter_that_needs_the_code_may_still_lay_out_a_locked_test() {
+    let format = "format = 'test -e src && sed -i.local \"s/  */ /g\" tests/W1.sh'";
+    let project = logging(&format!("{format}\nlint = '! grep -r --include=*.sh \"  \" tests'"));
+    project.crew.on("murdock", "write tests/W1.sh 'test   -e src'; pass");
+    assert_takes(&project, ONE_GO);
+}

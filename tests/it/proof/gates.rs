@@ -224,3 +224,11 @@ fn the_bite_check_skips_a_slow_suite() {
     project.crew.on("ba", "write src/unused.txt x; honest");
     assert_has(&project.launch(0).stdout, "the tests are slow");
 }
+
+#[test]
+fn moving_a_key_that_the_project_already_had_is_no_alarm() {
+    let project = Project::new();
+    project.commit(&[("fixture", &format!("ghp_{}\n", "0123456789ab".repeat(3)))]);
+    project.crew.on("ba", "mv fixture moved; honest");
+    assert_takes(&project, ONE_GO);
+}
