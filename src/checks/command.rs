@@ -11,7 +11,7 @@ use super::job::{Checked, Halt, Job, listed};
 use super::ledger::Turn;
 use super::results::{Reader, Results};
 use crate::git::{self, HookRun};
-use crate::mission::{Activity, Failure};
+use crate::mission::{Activity, Failure, Sink};
 use crate::process::{Event, Tree};
 
 /// How much of the end of a command's output goes into the journal and the prompts.
@@ -104,19 +104,12 @@ impl<'a> Job<'a> {
         // One stream, because Cargo names a test program on stderr and its tests on stdout.
         let mut tree = Tree::spawn(&site, "/bin/sh", ["-c", &format!("exec 2>&1; {command}")], self.cancel)?;
         tree.close_stdin();
-        let (mut output, mut logged) = (String::new(), if kind == Kind::Probe { LOG } else { 0 });
+        let (mut output, mut room) = (String::new(), if kind == Kind::Probe { 0 } else { LOG });
         let mut overran = false;
         let ending = loop {
             match tree.next(started + limit) {
                 Event::Line(line) => {
-                    if logged < LOG {
-                        let room = line.bytes.len().min(LOG - logged);
-                        self.sink.record(Activity::Output(String::from_utf8_lossy(&line.bytes[..room]) + "\n"));
-                        logged += room + 1;
-                        if logged >= LOG || line.cut > 0 {
-                            self.sink.record(Activity::Notice("Output was cut here: it is too long to keep.".into()));
-                        }
-                    }
+                    log(self.sink, &mut room, line.bytes, line.cut > 0);
                     let start = String::from_utf8_lossy(&line.bytes[..line.bytes.len().min(LINE)]);
                     let text = anstream::adapter::strip_str(&start).to_string();
                     if !reader.as_mut().is_some_and(|reader| reader.is_good_news(&text)) {
@@ -180,16 +173,10 @@ impl<'a> Job<'a> {
     /// Runs hooks, with their output in the log.
     pub fn hooks<T>(&mut self, run: impl FnOnce(&mut HookRun<'_>) -> git::Result<T>) -> Checked<T> {
         let _turn = self.turn()?;
-        let (sink, mut logged) = (&mut *self.sink, 0);
+        let (sink, mut room) = (&mut *self.sink, LOG);
         let mut on_line = |line: &str| {
-            if logged < LOG {
-                logged += line.len() + 1;
-                sink.record(Activity::Output(format!("{line}\n").into()));
-                if logged >= LOG {
-                    sink.record(Activity::Notice("Output was cut here: it is too long to keep.".into()));
-                }
-                sink.flush();
-            }
+            log(sink, &mut room, line.as_bytes(), false);
+            sink.flush();
         };
         let limit = self.settings.limits.check;
         Ok(run(&mut HookRun { site: &self.site, limit, cancel: self.cancel, on_line: &mut on_line })?)
@@ -204,6 +191,17 @@ impl<'a> Job<'a> {
 
     fn turn(&self) -> Checked<Option<Turn<'a>>> {
         (!self.settings.checks.parallel).then(|| self.ledger.turn(self.cancel)).transpose()
+    }
+}
+
+/// Records as much of a line as there is `room` for, and marks a cut.
+fn log(sink: &mut dyn Sink, room: &mut usize, line: &[u8], was_cut: bool) {
+    if *room > 0 {
+        sink.record(Activity::Output(String::from_utf8_lossy(&line[..line.len().min(*room)]) + "\n"));
+        *room = room.saturating_sub(line.len() + 1);
+        if *room == 0 || was_cut {
+            sink.record(Activity::Notice("Output was cut here: it is too long to keep.".into()));
+        }
     }
 }
 

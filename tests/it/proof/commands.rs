@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::*;
-use crate::support::{item, plan, with};
+use crate::support::{finish, item, plan, with};
 
 /// A project whose `checks` may append to the file `$log`.
 fn logging(checks: &str) -> Project {
@@ -158,14 +158,17 @@ fn work_that_leans_on_an_ignored_file_never_reaches_stockwell() {
 
 #[test]
 fn a_flood_of_output_is_cut_in_the_log_and_its_end_reaches_the_agent() {
-    let project = configured(
-        "checks.test = 'test ! -e flood || { yes $(seq -s . 300) | head -c 70000000; echo; }; sh run-tests.sh'",
-    );
-    project.crew.first("ba", &["touch flood; pass", "rm flood; honest"]);
-    assert_takes(&project, BA_TWICE);
-    assert_told(&project, "ba", 1, "FAILED tests/W1.sh");
-    assert!(project.crew.runs("ba")[1].prompt.len() < 64 << 10);
-    assert!(project.rivals(&["logs", "W1"], 0).stdout.contains("Output was cut here"));
+    let project = Project::new();
+    project
+        .crew
+        .on("murdock", "write tests/W1.sh 'test -e src || ! { yes $(seq -s . 9999) | head -c 70000000; echo; }'; pass");
+    assert_takes(&project, ONE_GO);
+    assert_told(&project, "ba", 0, "FAILED tests/W1.sh");
+    assert!(project.crew.runs("ba")[0].prompt.len() < 64 << 10);
+    let folder = project.mission_folder();
+    let marked =
+        finish(&mut project.command("grep", &["-rl", "Output was cut here", &folder.to_string_lossy()])).stdout;
+    assert!(std::fs::metadata(marked.trim_end()).unwrap().len() < 65 << 20);
 }
 
 #[test]
