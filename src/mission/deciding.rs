@@ -51,7 +51,7 @@ impl Mission {
         }
         let reopens = action == Action::SendBack && decision.lane == Some(Lane::Review);
         let named = || ruling.items.iter().chain(ruling.comments.iter().filter_map(|comment| comment.item.as_ref()));
-        if !reopens && !(ruling.items.is_empty() && ruling.comments.is_empty()) {
+        if !reopens && ruling.items.len() + ruling.comments.len() > 0 {
             return refuse("--item goes only with a send-back of the final review");
         }
         for id in named() {
