@@ -169,10 +169,10 @@ def play(stage: Stage) -> None:
     stage.press("i")
     stage.still("plan")
     stage.press("a")
-    stage.until(" 2/4")
-    stage.watch(1)
-    stage.still("board")
+    building = len(stage.frames)
     stage.until("BLOCKED")
+    # The moment with the most to read, once the argument has begun.
+    stage.stills["board"] = max(stage.frames[building:], key=lambda frame: ("rejects" in frame, len(frame.split())))
     stage.press("i")
     stage.still("blocked")
     stage.press("r", "Follow the PRD.", "Enter")
@@ -213,10 +213,10 @@ def main() -> None:
 
     arguments.out.mkdir(parents=True, exist_ok=True)
     for name, screen in stage.stills.items():
-        draw(screen).save(arguments.out / f"{name}.png", optimize=True)
-    colours = draw(stage.stills["board"]).quantize(64, Image.Quantize.MAXCOVERAGE)
-    first, *rest = (draw(screen).quantize(palette=colours, dither=Image.Dither.NONE) for screen in stage.frames[::6])
-    first.save(arguments.out / "demo.gif", save_all=True, append_images=rest, duration=600, loop=0)
+        draw(screen).quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(arguments.out / f"{name}.png", optimize=True)
+    colours = draw(stage.stills["board"]).quantize(40, Image.Quantize.MAXCOVERAGE)
+    first, *rest = (draw(screen).quantize(palette=colours, dither=Image.Dither.NONE) for screen in stage.frames[::9])
+    first.save(arguments.out / "demo.gif", save_all=True, append_images=rest, duration=900, loop=0)
 
 
 if __name__ == "__main__":

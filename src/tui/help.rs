@@ -3,22 +3,25 @@
 use ratatui::layout::Rect;
 
 use super::canvas::{Canvas, Target, centred};
+use super::crew;
 use super::keymap::{self, Scope};
 use super::pager::Pager;
 use super::text::{Fit, Para, Span, plain, span, width};
 use super::theme::Theme;
 
-const COLUMN: usize = 52;
+const NARROWEST: usize = 36;
+const WIDEST: usize = 52;
 const GUTTER: usize = 3;
 
 pub fn draw(canvas: &mut Canvas<'_>, area: Rect, pager: &mut Pager, here: &[Scope]) {
     let theme = canvas.theme;
     let mut scopes = Scope::ALL;
     scopes.sort_by_key(|scope| here.iter().position(|active| active == scope).unwrap_or(usize::MAX));
-    let groups = scopes.map(|scope| group(scope, theme));
+    let mut groups = Vec::from(scopes.map(|scope| group(scope.title(), keys(scope, theme), theme)));
+    groups.insert(here.len(), group("The crew", crew::introductions(theme), theme));
 
-    let count = ((usize::from(area.width) - 4 + GUTTER) / (COLUMN + GUTTER - 4)).clamp(1, 3);
-    let wide = ((usize::from(area.width) - 4 + GUTTER) / count - GUTTER).min(COLUMN + 6);
+    let count = ((usize::from(area.width) - 4 + GUTTER) / (NARROWEST + GUTTER)).clamp(1, 3);
+    let wide = ((usize::from(area.width) - 4 + GUTTER) / count - GUTTER).min(WIDEST);
     let mut columns: Vec<Vec<Vec<Span>>> = vec![Vec::new(); count];
     for group in groups {
         let shortest = columns.iter_mut().min_by_key(|column| column.len()).expect("there is a column");
@@ -43,12 +46,15 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect, pager: &mut Pager, here: &[Scop
     pager.draw(canvas, inner, &rows);
 }
 
-fn group(scope: Scope, theme: &Theme) -> Vec<Para> {
-    let title = Para::new([span(scope.title(), theme.heading)]).fit(Fit::Rule(theme.border));
-    let keys = |binding: &keymap::Binding| binding.key_names().join(" ");
-    let widest = keymap::of(scope).map(|binding| keys(binding).chars().count()).max().unwrap_or(0);
-    let rows = keymap::of(scope).map(|binding| {
-        Para::new([plain(binding.help)]).lead([span(format!("{:>widest$}  ", keys(binding)), theme.key)])
-    });
+fn group(title: &str, rows: impl IntoIterator<Item = Para>, theme: &Theme) -> Vec<Para> {
+    let title = Para::new([span(title, theme.heading)]).fit(Fit::Rule(theme.border));
     [title].into_iter().chain(rows).chain([Para::default()]).collect()
+}
+
+fn keys(scope: Scope, theme: &Theme) -> impl Iterator<Item = Para> {
+    let names = |binding: &keymap::Binding| binding.key_names().join(" ");
+    let widest = keymap::of(scope).map(|binding| names(binding).chars().count()).max().unwrap_or(0);
+    keymap::of(scope).map(move |binding| {
+        Para::new([plain(binding.help)]).lead([span(format!("{:>widest$}  ", names(binding)), theme.key)])
+    })
 }

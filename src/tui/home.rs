@@ -12,6 +12,7 @@ use ratatui::style::Style;
 
 use super::canvas::{Canvas, Target, choice, split_bottom, split_left, split_top};
 use super::cockpit::{header, summary};
+use super::crew;
 use super::dialog::Dialog;
 use super::effect::{Effect, Later};
 use super::keymap::{Action, Scope};
@@ -325,6 +326,10 @@ impl Screen for Home {
         );
 
         let (lists, mut side) = split_left(body, (body.width * 9 / 20).min(64));
+        let (lists, introductions) =
+            split_bottom(lists, if self.missions.len() < 8 && lists.height >= 21 { 9 } else { 0 });
+        let inner = canvas.panel(introductions, vec![span("The crew", theme.strong)], Vec::new(), false);
+        canvas.paras(inner, &crew::introductions(theme));
         let (prds, missions) =
             split_bottom(lists, (self.missions.len().max(2) + 2).min(usize::from(lists.height) / 2) as u16);
         self.draw_prds(canvas, prds);

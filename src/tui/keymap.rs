@@ -191,7 +191,7 @@ pub const KEYMAP: &[Binding] = {
     use {Action as A, Scope as S};
     &[
         bind(S::Quitting, &[key('d')], A::Detach, "detach", "Detach: the agents carry on"),
-        bind(S::Quitting, &[key('s')], A::Stop, "stop", "Stop the agents, keeping their work"),
+        bind(S::Quitting, &[key('s'), ctrl('c')], A::Stop, "stop", "Stop the agents, keeping their work"),
         bind(S::Quitting, &[ESC], A::Close, "stay", "Stay"),
         bind(S::Confirm, &[key('y'), ENTER], A::Yes, "yes", "Go ahead"),
         bind(S::Confirm, &[key('n'), ESC, ctrl('c')], A::Close, "no", "Change nothing"),

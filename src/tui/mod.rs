@@ -6,6 +6,7 @@
 mod app;
 mod canvas;
 mod cockpit;
+mod crew;
 mod dialog;
 mod effect;
 mod help;

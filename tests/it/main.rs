@@ -33,4 +33,5 @@ mod soak;
 mod stacks;
 mod startup;
 mod support;
+mod terminal;
 mod worktrees;

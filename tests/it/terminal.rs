@@ -32,8 +32,12 @@ fn colour_of_brand(screen: &vt100::Screen) -> Color {
 
 #[test]
 fn wide_titles_and_file_names_keep_the_columns_in_line() {
-    let project = hanging("echo '名前.txt é 🎉 and more, 日本語日本語日本語日本語日本語日本語日本語日本語日本語日本語日本語日本語'");
-    let wide = |id| with(item(id), json!({"title": "日本語 🎉 título\nnext ".repeat(5), "files": [format!("src/名前{id}.txt")]}));
+    let project = hanging(
+        "echo '名前.txt é 🎉 and more, 日本語日本語日本語日本語日本語日本語日本語日本語日本語日本語日本語日本語'",
+    );
+    let wide = |id| {
+        with(item(id), json!({"title": "日本語 🎉 título\nnext ".repeat(5), "files": [format!("src/名前{id}.txt")]}))
+    };
     project.crew.plans(&plan([wide("W1"), wide("W2")]));
     let mut tty = Tty::open(&project, RUN);
     tty.see("名前.txt é 🎉").see("日本語 🎉 título next").until("every box's right edge in one column", |screen| {
@@ -51,8 +55,17 @@ fn wide_titles_and_file_names_keep_the_columns_in_line() {
 fn a_note_survives_resizing_and_reaches_the_agent_unchanged() {
     let (project, pasted) = (blocking(), "q x 行 👩‍👩‍👧\nsecond línea\t{{ x }} $(true)\n");
     let mut tty = Tty::open(&project, RUN);
-    tty.resize(200, 60).see("BLOCKED").paste("iqXy").press("i").see("What you can do").press("r").press("typed 語 ").see("typed 語");
-    tty.resize(80, 24).until("the note at 80×24", |screen| screen.contents().contains("typed 語") && screen.contents().contains("enter send"));
+    tty.resize(200, 60)
+        .see("BLOCKED")
+        .paste("iqXy")
+        .press("i")
+        .see("What you can do")
+        .press("r")
+        .press("typed 語 ")
+        .see("typed 語");
+    tty.resize(80, 24).until("the note at 80×24", |screen| {
+        screen.contents().contains("typed 語") && screen.contents().contains("enter send")
+    });
     tty.resize(30, 8).see("Too small").resize(1, 1).paste(pasted).resize(200, 60).see("second línea");
     assert_eq!(project.inbox(), ["blocked"]);
     tty.press("end\r");
@@ -76,7 +89,9 @@ fn whatever_an_agent_prints_stays_text_in_its_pane() {
 
 #[test]
 fn keys_respond_after_a_huge_line_and_during_a_flood() {
-    let project = hanging("head -c 15000000 /dev/zero | tr '\\0' x; echo; while [ -d \"$crew\" ]; do seq -f 'flood %g' 9999; sleep 0.05; done");
+    let project = hanging(
+        "head -c 15000000 /dev/zero | tr '\\0' x; echo; while [ -d \"$crew\" ]; do seq -f 'flood %g' 9999; sleep 0.05; done",
+    );
     let mut tty = Tty::open(&project, RUN);
     tty.see("flood").press("?").see("Help").press("?\tg").see("xxxxxxxx").press("qs").see_restored(0);
 }
@@ -114,7 +129,14 @@ fn an_error_restores_the_terminal_and_stays_readable() {
 fn suspending_gives_the_terminal_back_until_the_shell_resumes() {
     let project = hanging("echo at-work");
     let suspended = 128 + Signal::TSTP.as_raw();
-    Tty::open(&project, RUN).see("at-work").press("\x1a").see_restored(suspended).press("\n").see("at-work").press("qs").see_restored(0);
+    Tty::open(&project, RUN)
+        .see("at-work")
+        .press("\x1a")
+        .see_restored(suspended)
+        .press("\n")
+        .see("at-work")
+        .press("qs")
+        .see_restored(0);
 }
 
 #[test]
@@ -137,9 +159,19 @@ fn a_decision_rings_sets_the_title_and_notifies() {
 #[test]
 fn the_plan_is_edited_in_the_persons_editor() {
     let mut project = Project::new();
-    project.env.insert("EDITOR".into(), r#"edit() { echo "new title?"; read -r title; sed -i.old "s/Widget W1/$title/" "$1"; rm "$1.old"; }; edit"#.into());
+    project.env.insert(
+        "EDITOR".into(),
+        r#"edit() { echo "new title?"; read -r title; sed -i.old "s/Widget W1/$title/" "$1"; rm "$1.old"; }; edit"#
+            .into(),
+    );
     let mut tty = Tty::open(&project, &["run", "prd.md"]);
-    tty.see("plan is ready").press("ie").see("new title?").press("Gadget\n").see("W1 Gadget").press("a").see("passes the mission");
+    tty.see("plan is ready")
+        .press("ie")
+        .see("new title?")
+        .press("Gadget\n")
+        .see("W1 Gadget")
+        .press("a")
+        .see("passes the mission");
     assert_eq!(project.card("W1")["title"], "Gadget");
 }
 
@@ -148,7 +180,12 @@ fn a_blocked_item_is_taken_over_in_a_shell_and_handed_back() {
     let mut project = blocking();
     project.env.insert("SHELL".into(), "/bin/sh".into());
     let mut tty = Tty::open(&project, RUN);
-    tty.see("BLOCKED").press("it").see("worktree").press("echo by-hand >>src/W1.txt; exit\n").see("Hand W1 back?").press("y");
+    tty.see("BLOCKED")
+        .press("it")
+        .see("worktree")
+        .press("echo by-hand >>src/W1.txt; exit\n")
+        .see("Hand W1 back?")
+        .press("y");
     tty.see("passes the mission");
     assert_has(&project.landed("src/W1.txt").unwrap(), "by-hand");
 }
@@ -174,7 +211,12 @@ fn the_home_screen_finds_a_prd_and_starts_it() {
     let project = Project::new();
     project.write("notes/gift-cards.md", "# Gift cards\n\nA card holds a balance.\n");
     let mut tty = Tty::open(&project, &[]);
-    tty.see("prd.md").press("/gftc\r").see("A card holds a balance.").see("sh run-tests.sh").press("\r").see("Start the mission?");
+    tty.see("prd.md")
+        .press("/gftc\r")
+        .see("A card holds a balance.")
+        .see("sh run-tests.sh")
+        .press("\r")
+        .see("Start the mission?");
     tty.press("y").see("plan is ready").press("H").see("● needs you");
     assert_has(&project.crew.runs("face")[0].prompt, "A card holds a balance.");
 }
@@ -195,7 +237,9 @@ fn a_theme_reloads_on_save_and_a_bad_one_says_why() {
 fn no_color_leaves_no_colour_and_every_meaning() {
     let mut project = blocking();
     project.env.insert("NO_COLOR".into(), "1".into());
-    let screen = Tty::open(&project, RUN).see("● BLOCKED").see("✗ Lynch W1 rejects").screen();
-    let mut cells = (0..45).flat_map(|row| (0..160).map(move |column| (row, column))).filter_map(|(row, column)| screen.cell(row, column));
+    let screen = Tty::open(&project, RUN).see("● BLOCKED").see("✗ Lynch rejects W1").screen();
+    let mut cells = (0..45)
+        .flat_map(|row| (0..160).map(move |column| (row, column)))
+        .filter_map(|(row, column)| screen.cell(row, column));
     assert!(cells.all(|cell| (cell.fgcolor(), cell.bgcolor()) == (Color::Default, Color::Default)));
 }

@@ -16,6 +16,8 @@ use crate::tui::theme::Theme;
 /// How much of a folded edit shows from its start, and of a folded failure from its end.
 const DIFF_PREVIEW: usize = 6;
 const FAILURE_PREVIEW: usize = 3;
+/// Output no longer than this is shown on the call's own line.
+const SHORT_OUTPUT: usize = 12;
 
 /// Which tool calls are expanded.
 #[derive(Default)]
@@ -88,16 +90,14 @@ fn call(
     let Ending { failed, output, diff } = ending.unwrap_or(Ending { failed: false, output: "", diff: None });
     let matched = folds.matching.as_ref().is_some_and(|pattern| pattern.is_match(diff.unwrap_or(output)));
     let open = matched || folds.all_open != folds.toggled.contains(&place);
-    let in_hunk =
-        |line: &&str| !["+++ ", "--- ", "diff ", "index ", "\\ "].iter().any(|header| line.starts_with(header));
     let lines: Vec<&str> =
-        diff.map_or_else(|| output.trim_end().lines().collect(), |diff| diff.lines().filter(in_hunk).collect());
-    let starting = |sign| lines.iter().filter(|line| line.starts_with(sign)).count();
-    let tail = match (ending, diff) {
-        (None, _) => vec![span("…", theme.muted)],
+        diff.map_or_else(|| output.trim_end().lines().collect(), |diff| changes::hunk_lines(diff).collect());
+    let tail = match (ending, diff.map(changes::counted), &lines[..]) {
+        (None, ..) => vec![span("…", theme.muted)],
         _ if failed => vec![span("✗ failed", theme.rejected)],
-        (_, Some(_)) => changes::tally(starting('+'), starting('-'), theme),
-        _ if lines.is_empty() => vec![span("✓", theme.passed)],
+        (_, Some((added, removed)), _) => changes::tally(added, removed, theme),
+        (.., []) => vec![span("✓", theme.passed)],
+        (.., [short]) if short.len() <= SHORT_OUTPUT => vec![span(format!("→ {}", short.trim()), theme.muted)],
         _ => vec![span(count(lines.len(), "line"), theme.muted)],
     };
     let title = Para::new([span(tool, theme.tool), plain(" "), plain(detail)]).tail(tail);
@@ -111,7 +111,7 @@ fn call(
         let lines: Vec<&str> = lines.into_iter().filter(|line| open || line.starts_with(['+', '-'])).collect();
         let shown = if open { lines.len() } else { lines.len().min(DIFF_PREVIEW) };
         for line in &lines[..shown] {
-            let (sign, text) = line.split_at(line.ceil_char_boundary(1));
+            let (sign, text) = if line.starts_with(['+', '-', ' ']) { line.split_at(1) } else { (" ", *line) };
             let (style, fill) = match sign {
                 "+" => (theme.added, theme.added_line),
                 "-" => (theme.removed, theme.removed_line),

@@ -76,7 +76,7 @@ impl Answers {
         for (number, question) in questions.iter().enumerate() {
             document.gap();
             let style = if number == self.current() { theme.strong } else { Style::new() };
-            document.entry([span(format!("{}. ", number + 1), theme.sosa)], &question.text, style);
+            document.words([span(format!("{}. ", number + 1), theme.sosa)], &question.text, style);
             if let Some(answer) = self.given.get(number) {
                 document.entry([span("   ✓ ", theme.passed)], answer, Style::new());
                 continue;

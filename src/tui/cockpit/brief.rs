@@ -2,7 +2,7 @@
 
 use ratatui::style::Style;
 
-use super::feed::Thread;
+use super::feed::{self, Depth, Thread};
 use super::{Scene, overview};
 use crate::mission::{self, Action as Ruling, Cause, Comment, Decision, Hold, Mission, Overrule, Progress};
 use crate::tui::canvas::Target;
@@ -21,7 +21,7 @@ pub fn write(
         Cause::Final | Cause::Plan { contested: false } => span("✓ ", theme.passed),
         _ => span("● ", theme.warning),
     };
-    document.entry([mark], &decision.reason, theme.strong);
+    document.words([mark], &decision.reason, theme.strong);
     match &decision.cause {
         Cause::Questions(_) => {}
         Cause::Plan { .. } => overview::plan(document, mission),
@@ -31,11 +31,11 @@ pub fn write(
                 .filter(|_| !matches!(decision.cause, Cause::Blocked { counter: mission::Counter::Attempts, .. }));
             document.gap();
             match findings.filter(|findings| !findings.is_empty()) {
-                Some(findings) => super::feed::findings(document, findings, 2),
+                Some(findings) => feed::findings(document, findings, 2),
                 None => document.quote(2, &decision.evidence),
             }
             ways_out(document, mission, decision);
-            thread.rounds(document, scene, false);
+            thread.rounds(document, scene, Depth::Sides);
         }
         Cause::Final | Cause::Escalation => {
             your_comments(document, comments);

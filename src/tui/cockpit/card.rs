@@ -4,7 +4,7 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 
 use super::Scene;
-use crate::mission::{Gate, Item, ItemKind, Lane, Mission, Progress, Role, Standing, Step};
+use crate::mission::{Gate, Item, ItemKind, Lane, Mission, Progress, Standing, Step};
 use crate::tui::canvas::{Canvas, Frame, Target};
 use crate::tui::text::figures::{clock, money};
 use crate::tui::text::{Fit, Para, Span, plain, separated, span};
@@ -84,16 +84,7 @@ impl Card {
             _ => ("", words, theme.muted),
         };
         let (rejections, cap) = (mission.track(lane).map_or(0, |track| track.rejections), mission.cap(lane));
-        let heat = match rejections {
-            0 => theme.muted,
-            count if count >= cap => theme.blocked,
-            _ => theme.warning,
-        };
         let counted = matches!(lane, Lane::Item(_) | Lane::Planning | Lane::Review);
-        let pips = (counted && rejections > 0 && cap <= 6).then(|| {
-            let used = rejections.min(cap) as usize;
-            vec![span("●".repeat(used), heat), span("○".repeat(cap as usize - used) + " ", theme.muted)]
-        });
         let dropped = item.is_some_and(|item| item.progress == Progress::Dropped);
         Self {
             lane: lane.clone(),
@@ -103,8 +94,8 @@ impl Card {
             status: span(words, style),
             edge: if stopwatch.is_some() || standing == Standing::Blocked { style } else { theme.border },
             stopwatch,
-            pips: pips.unwrap_or_default(),
-            counter: counted.then(|| span(format!("{rejections}/{cap}"), heat)).into_iter().collect(),
+            pips: pips(rejections, cap, theme),
+            counter: counted.then(|| counter(rejections, cap, theme)).into_iter().collect(),
         }
     }
 
@@ -143,18 +134,33 @@ impl Card {
         canvas.paras(Rect { width: area.width - u16::from(area.width > 12), ..area }, &rows);
     }
 
-    /// The card in full, on one row.
-    pub fn line(self) -> Vec<Span> {
-        let status =
-            [vec![self.mark, self.status], self.stopwatch.into_iter().flat_map(|at| [plain(" "), at]).collect()];
-        separated([vec![self.label], status.concat(), vec![self.title]], &plain("  "))
+    /// The card in full, on one row. The title comes last, as the part that can best be cut.
+    pub fn line(self, theme: &Theme) -> Vec<Span> {
+        let label = vec![self.label.patch_style(theme.accent)];
+        let parts = [label, vec![self.mark, self.status], Vec::from_iter(self.stopwatch), self.counter];
+        [separated(parts, &plain(" ")), vec![plain("  "), self.title.patch_style(theme.strong)]].concat()
     }
+}
 
-    /// Its state, for the top of its own screen.
-    pub fn state(self) -> Vec<Span> {
-        let stopwatch = self.stopwatch.into_iter().collect();
-        separated([vec![self.mark, self.status], stopwatch, [self.pips, self.counter].concat()], &plain(" "))
+fn heat(rejections: u32, cap: u32, theme: &Theme) -> Style {
+    match rejections {
+        0 => theme.muted,
+        count if count >= cap => theme.blocked,
+        _ => theme.warning,
     }
+}
+
+pub fn counter(rejections: u32, cap: u32, theme: &Theme) -> Span {
+    span(format!("{rejections}/{cap}"), heat(rejections, cap, theme))
+}
+
+/// The counter as dots, once there is something to count and if they are few.
+pub fn pips(rejections: u32, cap: u32, theme: &Theme) -> Vec<Span> {
+    if rejections == 0 || cap > 6 {
+        return Vec::new();
+    }
+    let (used, left) = (rejections.min(cap) as usize, cap.saturating_sub(rejections) as usize);
+    vec![span("●".repeat(used), heat(rejections, cap, theme)), span("○".repeat(left) + " ", theme.muted)]
 }
 
 /// The gates that an item has passed and has yet to, and what it has cost.
@@ -177,5 +183,5 @@ pub fn gates(item: &Item, theme: &Theme) -> Vec<Span> {
 
 /// A step's name in its agent's colour.
 pub fn step_name(step: Step, theme: &Theme) -> Span {
-    span(step.name(), step.role().map_or(Style::new(), |role: Role| theme.agent(role)).patch(theme.strong))
+    span(step.name(), step.role().map_or(Style::new(), |role| theme.agent(role)).patch(theme.strong))
 }

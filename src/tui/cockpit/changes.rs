@@ -132,6 +132,17 @@ impl File {
     }
 }
 
+/// A unified diff without its file headers.
+pub fn hunk_lines(diff: &str) -> impl Iterator<Item = &str> {
+    let header = |line: &&str| ["+++ ", "--- ", "diff ", "index "].iter().any(|header| line.starts_with(header));
+    diff.lines().skip_while(header).filter(|line| !line.starts_with('\\'))
+}
+
+/// The lines that a unified diff adds and removes.
+pub fn counted(diff: &str) -> (usize, usize) {
+    ['+', '-'].map(|sign| hunk_lines(diff).filter(|line| line.starts_with(sign)).count()).into()
+}
+
 pub fn tally(added: usize, removed: usize, theme: &Theme) -> Vec<Span> {
     let parts =
         [("+", added, theme.added), ("−", removed, theme.removed)].into_iter().filter(|(_, lines, _)| *lines > 0);

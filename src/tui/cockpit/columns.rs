@@ -8,6 +8,7 @@ use super::Scene;
 use super::card::{self, Card, Shape};
 use crate::mission::{Lane, Mission, Role, Stage, Step};
 use crate::tui::canvas::{Canvas, first_shown, split_left, split_top};
+use crate::tui::crew;
 use crate::tui::pager::{Direction, Motion, Query};
 use crate::tui::text::{plain, span, width};
 
@@ -135,15 +136,24 @@ impl Columns {
 
             let colour =
                 role.map_or(if stage == Stage::Done { theme.passed } else { theme.strong }, |r| theme.agent(r));
-            let mut title =
-                vec![span(stage.name(), if lanes.is_empty() { theme.muted } else { colour.patch(theme.strong) })];
+            let mut title = vec![span(
+                stage.name(),
+                if lanes.is_empty() { role.map_or(theme.muted, |_| colour) } else { colour.patch(theme.strong) },
+            )];
             title.push(match lanes.len() {
                 0 if stage <= Stage::Sosa && mission.plan.is_some() => span(" ✓", theme.passed),
                 0 => plain(""),
                 count => span(format!(" {count}"), theme.muted),
             });
             title.truncate(if width(&title) > wide.into() { 1 } else { 2 });
+            let job = role.map_or("", crew::job);
+            if !lanes.is_empty() && width(&title) + job.len() + 2 <= wide.into() {
+                canvas.line_right(name, [span(job, theme.muted)]);
+            }
             canvas.line(name, title);
+            if body.is_empty() {
+                continue;
+            }
             let working = scene.is_live() && lanes.iter().any(|lane| urgency(mission, lane) > 0);
             canvas.repeat(rule, if working { "━" } else { "─" }, if working { colour } else { theme.border });
 
@@ -178,7 +188,7 @@ impl Columns {
         };
         row.width = row.width.saturating_sub(canvas.line_right(row, aside).width + 1);
         match &self.selected {
-            Some(lane) => canvas.line(row, Card::of(scene, lane, &scene.mission.seated(), theme).line()),
+            Some(lane) => canvas.line(row, Card::of(scene, lane, &scene.mission.seated(), theme).line(theme)),
             None => canvas.line(row, [span("No cards.", theme.muted)]),
         };
     }

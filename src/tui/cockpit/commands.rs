@@ -220,9 +220,9 @@ impl Cockpit {
     pub fn sent(&mut self, command: Command, result: Result<(), String>) -> Option<Effect> {
         let Err(why) = result else {
             return Some(Effect::Say(match command {
-                Command::Decide(id, ruling) => {
+                Command::Decide(_, ruling) => {
                     self.desk.comments.retain(|comment| !ruling.comments.contains(comment));
-                    format!("{id} {}: {}", self.mission().decision(id)?.kind(), ruling.action)
+                    done(ruling.action).into()
                 }
                 Command::EditPlan(..) => {
                     self.desk.plan = None;
@@ -248,6 +248,18 @@ impl Cockpit {
             _ => {}
         }
         Some(Effect::Warn(why))
+    }
+}
+
+fn done(action: mission::Action) -> &'static str {
+    match action {
+        mission::Action::Answer => "Answered.",
+        mission::Action::Accept => "Accepted.",
+        mission::Action::Approve => "Approved.",
+        mission::Action::SendBack => "Sent back.",
+        mission::Action::Retry => "Trying again.",
+        mission::Action::Amend => "Face is on it.",
+        mission::Action::Drop => "Dropped.",
     }
 }
 

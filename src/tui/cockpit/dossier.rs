@@ -3,16 +3,17 @@
 use ratatui::layout::{Margin, Rect};
 
 use super::answers::Answers;
-use super::card::{Card, names};
+use super::card::Card;
 use super::diff::DiffView;
-use super::feed::Thread;
+use super::edits::Edits;
+use super::feed::{Depth, Thread};
 use super::runs::Runs;
 use super::{Scene, brief, changes, overview};
 use crate::mission::{Cause, Comment, Decision, DecisionId, Kind, Lane, Mission, Question};
 use crate::tui::canvas::{Canvas, Target, split_left, split_top};
 use crate::tui::keymap::{Action, Scope};
 use crate::tui::pager::{Motion, Pager, Query};
-use crate::tui::text::{Document, Span, plain, span};
+use crate::tui::text::{Document, Span, span};
 
 /// From this width on, the first tab has the diff beside it.
 const WITH_DIFF: u16 = 140;
@@ -35,6 +36,9 @@ pub struct Dossier {
     front: Pager,
     argument: Pager,
     thread: Thread,
+    edits: Edits,
+    /// The paragraph of the marked answer, which is scrolled to when it changes.
+    marked: usize,
     runs: Runs,
 }
 
@@ -49,6 +53,8 @@ impl Dossier {
             front: Pager::default(),
             argument: Pager::default(),
             thread: Thread::default(),
+            edits: Edits::default(),
+            marked: 0,
             runs: Runs::default(),
         }
     }
@@ -185,13 +191,18 @@ impl Dossier {
             (Tab::Diff, ..) => return self.diff.draw(canvas, body, comments),
             (Tab::Runs, Some(lane), _) => return self.runs.draw(canvas, body, scene, lane),
             (Tab::Argument | Tab::Runs, ..) => {
-                self.thread.rounds(&mut document, scene, true);
+                self.thread.rounds(&mut document, scene, Depth::Everything);
                 (&mut self.argument, vec![span("Round by round", theme.strong)])
             }
             (Tab::Front, _, Some(decision)) => {
                 brief::write(&mut document, scene, decision, &self.thread, comments);
                 if let Cause::Questions(questions) = &decision.cause {
-                    self.front.go(Motion::Reveal(self.answers.write(&mut document, questions)));
+                    let marked = self.answers.write(&mut document, questions);
+                    if std::mem::replace(&mut self.marked, marked) != marked {
+                        self.front.go(Motion::Reveal(marked));
+                    }
+                    document.heading("The plan so far");
+                    overview::plan(&mut document, scene.mission);
                 }
                 (
                     &mut self.front,
@@ -199,7 +210,10 @@ impl Dossier {
                 )
             }
             (Tab::Front, lane, None) => {
-                lane.iter().for_each(|lane| overview::write(&mut document, scene.mission, lane, self.diff.changes()));
+                if let Some(lane) = lane {
+                    self.edits.catch_up(canvas, scene, lane);
+                    overview::write(&mut document, scene.mission, lane, self.diff.changes(), &self.edits);
+                }
                 (&mut self.front, vec![span("Overview", theme.strong)])
             }
         };
@@ -233,18 +247,13 @@ impl Dossier {
             row.width -= place.width;
         }
         let mut about: Vec<Span> = Vec::new();
-        if let Some(place) = decision.and_then(|decision| mission.open.iter().position(|id| *id == decision.id)) {
+        if let Some(place) = decision
+            .and_then(|decision| mission.open.iter().position(|id| *id == decision.id))
+            .filter(|_| mission.open.len() > 1)
+        {
             about.push(span(format!("Inbox {}/{}  ", place + 1, mission.open.len()), theme.warning.bold()));
         }
-        if let Some(lane) = &self.lane {
-            let (label, title) = names(mission, lane);
-            about.extend([
-                span(format!("{label} "), theme.strong.patch(theme.accent)),
-                span(title, theme.strong),
-                plain("  "),
-            ]);
-            about.extend(lane.item().into_iter().flat_map(|_| Card::of(scene, lane, &mission.seated(), theme).state()));
-        }
+        about.extend(self.lane.iter().flat_map(|lane| Card::of(scene, lane, &mission.seated(), theme).line(theme)));
         canvas.line(Rect { width: row.width.saturating_sub(1), ..row }, about);
     }
 }

@@ -3,7 +3,7 @@
 use ratatui::layout::{Margin, Rect};
 use ratatui::style::Style;
 
-use super::{Engine, Scene};
+use super::{Engine, Scene, card};
 use crate::mission::{Lane, Mission, Phase, Progress, Standing, Timestamp};
 use crate::tui::canvas::{Canvas, Target, split_left};
 use crate::tui::keymap::{Action, key_for};
@@ -23,9 +23,8 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect, scene: Scene<'_>) {
     let (merged, total) = progress(mission);
     let if_planned = |spans: Vec<Span>| if total == 0 { Vec::new() } else { spans };
     let scripted = mission.origin.scripted.then(|| span("scripted crew", theme.warning));
-    let final_counter = format!("{}/{}", mission.review.rejections, mission.cap(&Lane::Review));
-    let counter_style = if mission.review.rejections == 0 { theme.muted } else { theme.warning };
-    let title = clip(vec![span(mission.title(), theme.strong)], (usize::from(area.width) / 4).max(16));
+    let final_counter = card::counter(mission.review.rejections, mission.cap(&Lane::Review), theme);
+    let title = clip(vec![span(mission.title(), theme.strong)], (usize::from(area.width) / 3).max(16));
     // Each with its rank: when room runs out, the highest goes first.
     let mut parts = vec![
         (5, vec![span(" rivals ", theme.brand)]),
@@ -36,7 +35,7 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect, scene: Scene<'_>) {
         (2, if_planned(vec![plain(format!("{merged}/{total}"))])),
         (7, vec![plain(elapsed(mission, scene.clock.now))]),
         (3, spend(mission, theme)),
-        (4, vec![span("Stockwell ", theme.muted), span(final_counter, counter_style)]),
+        (4, vec![span("Stockwell ", theme.muted), final_counter]),
     ];
     let gap = plain(if area.width < 120 { "  " } else { "   " });
     let joined = |parts: &[(u8, Vec<Span>)]| separated(parts.iter().map(|(_, spans)| spans.clone()), &gap);

@@ -10,6 +10,7 @@ mod columns;
 mod commands;
 mod diff;
 mod dossier;
+mod edits;
 mod feed;
 pub mod header;
 mod highlight;
@@ -27,12 +28,13 @@ use self::commands::Desk;
 use self::dossier::{Dossier, Tab};
 use self::header::Banner;
 use super::canvas::{Canvas, Target, split_bottom, split_top};
+use super::dialog::Dialog;
 use super::effect::Effect;
 use super::keymap::{Action, Scope};
 use super::pager::{Motion, Pager, Query};
 use super::screen::{Clock, Screen};
 use crate::git::Repo;
-use crate::mission::{Decision, Lane, Mission};
+use crate::mission::{Decision, Lane, Mission, Phase, Settlement};
 use crate::store::{self, Follower, MissionDir};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -98,8 +100,11 @@ impl Cockpit {
         if let Some(new) = mission.decisions[known..].iter().find(|decision| decision.settlement.is_none()) {
             effects.push(Effect::Alert(format!("{} needs you: {}", mission.title(), new.reason)));
         }
-        if let Some(Err(gone)) = self.decision().map(|decision| mission.open_decision(decision.id)) {
-            effects.push(Effect::Warn(gone.0.split(';').next().unwrap_or_default().to_owned()));
+        if let Some((id, how)) = self.decision().and_then(|shown| Some((shown.id, shown.settlement.as_ref()?))) {
+            effects.push(Effect::Warn(match how {
+                Settlement::Withdrawn(why) => format!("{id} was withdrawn: {why}"),
+                _ => format!("{id} was settled elsewhere."),
+            }));
             self.view = View::Board;
         }
         if self.mission().is_over() && !was_over && matches!(self.view, View::Board) {
@@ -225,6 +230,7 @@ impl Screen for Cockpit {
             }
             return None;
         }
+        let busy = self.is_busy();
         match (action, &mut self.view) {
             (Action::Close, _) => self.view = View::Board,
             (Action::Open, _) => {
@@ -237,6 +243,10 @@ impl Screen for Cockpit {
             (Action::Inbox, _) => {
                 let next = self.next_decision()?;
                 self.view = View::Dossier(Box::new(Dossier::new(next.lane.clone(), Some(next.id), Tab::Front)));
+            }
+            (Action::Home, _) if busy => {
+                let text = "The crew carries on without you. Opening the mission brings you back.";
+                return Some(Dialog::confirm("Leave for the home screen?", text, Effect::Home));
             }
             (Action::Home, _) => return Some(Effect::Home),
             (Action::Resume, _) => return Some(Effect::Resume),
@@ -293,11 +303,11 @@ impl Screen for Cockpit {
             View::Board => self.board.draw(canvas, body, scene),
             View::Summary(pager) => summary::draw(canvas, body, scene, pager),
             View::Dossier(dossier) => {
-                // The board keeps moving above a decision, where there is room for both.
-                let (columns, body) = split_top(body, if in_inbox && area.height >= 38 { 7 } else { 0 });
-                if !columns.is_empty() {
-                    self.board.columns.draw(canvas, split_top(columns, 6).0, scene, false);
-                }
+                // The board keeps moving above a decision: its cards where there is room, else its headings.
+                let cards = area.height >= 38 && mission.phase() == Phase::Building;
+                let (columns, body) =
+                    split_top(body, if cards && in_inbox { 7 } else { (area.height >= 20 && in_inbox).into() });
+                self.board.columns.draw(canvas, split_top(columns, 6).0, scene, false);
                 let comments = if dossier.lane == Some(Lane::Review) { &self.desk.comments[..] } else { &[] };
                 dossier.draw(canvas, body, scene, comments);
             }

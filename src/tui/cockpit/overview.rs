@@ -5,17 +5,18 @@ use std::collections::HashMap;
 use ratatui::style::Style;
 
 use super::changes::Changes;
+use super::edits::Edits;
 use super::{card, diff, feed};
 use crate::mission::{Coverage, Finding, Item, ItemId, ItemSpec, Lane, Mission, Plan, Progress, Role, Step};
 use crate::tui::text::figures::count;
-use crate::tui::text::{Document, Fit, Para, plain, span};
+use crate::tui::text::{Document, Fit, Para, plain, span, worded};
 
 /// How many files an overview lists; the diff has them all.
 const MOST_FILES: usize = 40;
 
-pub fn write(document: &mut Document<'_>, mission: &Mission, lane: &Lane, changes: Option<&Changes>) {
+pub fn write(document: &mut Document<'_>, mission: &Mission, lane: &Lane, changes: Option<&Changes>, edits: &Edits) {
     match (lane, mission.item_in(lane)) {
-        (_, Some(own)) => item(document, mission, own, changes),
+        (_, Some(own)) => item(document, mission, own, changes, edits),
         (Lane::Planning, _) => plan(document, mission),
         (Lane::Review, _) => review(document, mission),
         (Lane::Baseline, _) => {
@@ -33,7 +34,7 @@ pub fn write(document: &mut Document<'_>, mission: &Mission, lane: &Lane, change
     }
 }
 
-fn item(document: &mut Document<'_>, mission: &Mission, item: &Item, changes: Option<&Changes>) {
+fn item(document: &mut Document<'_>, mission: &Mission, item: &Item, changes: Option<&Changes>, edits: &Edits) {
     let (theme, spec, lane) = (document.theme, &item.spec, item.lane());
     document.markdown(&spec.objective);
     document.gap();
@@ -55,8 +56,9 @@ fn item(document: &mut Document<'_>, mission: &Mission, item: &Item, changes: Op
         });
         claim(document, &criterion.id, &criterion.text, criterion.kind.name(), &seen.collect::<Vec<_>>());
     }
+    edits.write(document);
     if let Some(changes) = changes.filter(|changes| !changes.files.is_empty()) {
-        document.heading("Files");
+        document.heading("Changed");
         changes.files.iter().take(MOST_FILES).for_each(|file| document.push(diff::listed(file, theme)));
         if let more @ 1.. = changes.files.len().saturating_sub(MOST_FILES) {
             document.prose(&format!("… and {more} more"), theme.muted);
@@ -74,11 +76,17 @@ fn claim(document: &mut Document<'_>, id: &str, text: &str, aside: &str, seen: &
     let mark = |met| if met { span("✓ ", theme.passed) } else { span("✗ ", theme.rejected) };
     let overall =
         if seen.is_empty() { span("○ ", theme.muted) } else { mark(seen.iter().all(|(_, entry)| entry.met)) };
-    let body = [plain(text), span(format!("  {aside}"), theme.muted)];
+    let body = [worded(text, Style::new(), theme.code), vec![span(format!("  {aside}"), theme.muted)]].concat();
     document.push(Para::new(body).lead([overall, span(format!("{id} "), theme.strong)]));
     for (role, entry) in seen {
-        let who = span(format!("{role} "), theme.agent(*role));
-        document.entry([plain("  "), mark(entry.met), who], &entry.evidence, theme.muted);
+        match role {
+            Role::Stockwell => document.quote(2, &entry.evidence),
+            _ => document.entry(
+                [plain("  "), mark(entry.met), span(format!("{role:<6}"), theme.agent(*role))],
+                &entry.evidence,
+                theme.muted,
+            ),
+        }
     }
 }
 
@@ -118,7 +126,7 @@ pub fn plan(document: &mut Document<'_>, mission: &Mission) {
     checks(document, mission);
     document.heading("Requirements");
     for requirement in &plan.requirements {
-        document.entry([span(format!("{} ", requirement.id), theme.strong)], &requirement.text, Style::new());
+        document.words([span(format!("{} ", requirement.id), theme.strong)], &requirement.text, Style::new());
     }
     for spec in &plan.items {
         document.gap();
@@ -128,13 +136,13 @@ pub fn plan(document: &mut Document<'_>, mission: &Mission) {
         document.push(
             Para::new(title).tail([span(aside.trim_end_matches([' ', '·']), theme.muted)]).fit(Fit::Rule(theme.border)),
         );
-        document.lines(&spec.objective, Style::new(), Para::default().indent(2));
+        document.words([plain("  ")], &spec.objective, Style::new());
         for criterion in &spec.criteria {
             let lead = [
                 span(format!("  {} ", criterion.id), theme.strong),
                 span(format!("{:<9}", criterion.kind.name()), theme.muted),
             ];
-            document.entry(lead, &criterion.text, Style::new());
+            document.words(lead, &criterion.text, Style::new());
         }
         scope(document, spec, 2);
     }
@@ -205,7 +213,7 @@ pub fn review(document: &mut Document<'_>, mission: &Mission) {
     }
     if let Some(report) = mission.last_report(&Lane::Review, Step::FinalChecks) {
         document.gap();
-        document.entry(
+        document.words(
             [span("✓ ", document.theme.passed)],
             &format!("In a fresh checkout: {}", report.summary),
             Style::new(),

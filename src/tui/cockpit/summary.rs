@@ -42,7 +42,7 @@ fn outcome(document: &mut Document<'_>, mission: &Mission, now: Timestamp) {
     let runs = mission.tasks.iter().filter(|task| task.step.role().is_some()).count();
     document.field("Time", &format!("{}, {}", header::elapsed(mission, now), count(runs, "agent run")));
     let label = |label: &str| [span(format!("{label:<10}"), theme.muted)];
-    document.push(Para::new(header::spend(mission, theme)).lead(label("Cost")));
+    document.push(Para::new(header::spend(mission, theme)).lead(label("Money")));
 
     let rejections = Role::ALL.into_iter().map(|role| {
         let by_role = |what: &Happening| matches!(what, Happening::Rejected { by, .. } if *by == role);

@@ -6,14 +6,15 @@ use std::sync::{Arc, Weak};
 use ratatui::layout::Rect;
 use regex::Regex;
 
-use super::Scene;
 use super::activities::{self, Folds};
-use crate::mission::{Activity, TaskId};
+use super::feed::{self, Depth};
+use super::{Scene, card};
+use crate::mission::{Activity, Entry, Happening, Task, TaskId};
 use crate::store::{LogReader, Page};
 use crate::tui::canvas::Canvas;
 use crate::tui::effect::{Effect, Later};
 use crate::tui::pager::{Direction, Motion, Pager, Query};
-use crate::tui::text::{Para, span};
+use crate::tui::text::{Document, Fit, Para, span};
 use crate::tui::theme::Theme;
 
 /// What is read at a time, trying more while that does not fill the view: a folded call can be a long line of the log.
@@ -29,6 +30,8 @@ pub struct Transcript {
     /// The log's size at the last draw.
     size: u64,
     pages: VecDeque<Page>,
+    /// What the run answers to, shown before the start of its log.
+    preface: Vec<Para>,
     paras: Vec<Para>,
     /// The theme that `paras` are in; none if they are out of date.
     painted: Option<Theme>,
@@ -54,6 +57,7 @@ impl Transcript {
             reader: None,
             size: 0,
             pages: VecDeque::new(),
+            preface: Vec::new(),
             paras: Vec::new(),
             painted: None,
             folds: Folds::default(),
@@ -101,21 +105,20 @@ impl Transcript {
         if std::mem::replace(&mut self.size, size) != size && self.pager.following {
             (self.pages, self.painted) = (VecDeque::new(), None);
         }
-        self.take_what_was_found(theme);
         if self.painted.as_ref() != Some(theme) {
+            self.preface = preface(scene, self.task, theme);
             self.paint(theme);
         }
+        self.take_what_was_found(theme);
         self.fill(area, Direction::Back, theme);
         if !self.pager.following {
             self.fill(area, Direction::Forward, theme);
         }
 
-        if self.paras.is_empty() {
-            canvas.line_centred(area, [span(if running { "No output yet." } else { "No output." }, theme.muted)]);
-        }
         if self.pager.draw_text(canvas, area, &self.paras) {
             let ((start, end), count) = (self.window(), self.paras.len() as f64);
-            let fraction = |para: usize| (start as f64 + (end - start) as f64 * para as f64 / count) / size as f64;
+            let fraction =
+                |para: usize| (start as f64 + (end - start) as f64 * para as f64 / count) / size.max(1) as f64;
             canvas.scrollbar(area, fraction(self.pager.shown.start), fraction(self.pager.shown.end));
         }
         if let (true, Some(way), Some(query)) =
@@ -127,6 +130,9 @@ impl Transcript {
             let found =
                 Later::start(&mut canvas.effects, move || seek(&LogReader::open(&path)?, from, way, &pattern, &alive));
             self.seek = Some(Seek { way, found, _wanted: wanted });
+        }
+        if size == 0 {
+            canvas.footnote(area, vec![span(if running { "no output yet" } else { "no output" }, theme.muted)]);
         }
         if let (Some(_), Some(query)) = (&self.seek, &self.pager.query) {
             canvas.footnote(area, vec![span(format!("/{}: searching…", query.words), theme.accent)]);
@@ -141,6 +147,9 @@ impl Transcript {
 
     fn paint(&mut self, theme: &Theme) {
         self.paras = activities::paragraphs(self.pages.iter().flat_map(Page::activities).collect(), &self.folds, theme);
+        if self.window().0 == 0 {
+            self.paras.splice(0..0, self.preface.iter().cloned());
+        }
         self.painted = Some(theme.clone());
     }
 
@@ -200,6 +209,21 @@ impl Transcript {
         self.pager.restart(edge..edge);
         self.go(Motion::Find(way));
     }
+}
+
+/// The lane's title, and the last thing that was said in it before the task began.
+fn preface(scene: Scene<'_>, task: TaskId, theme: &Theme) -> Vec<Para> {
+    let (mission, mut document) = (scene.mission, Document::new(theme));
+    let lane = &mission.task(task).lane;
+    document.push(Para::new([span(card::names(mission, lane).1, theme.strong)]).fit(Fit::Clip));
+    let spoke = |earlier: &&Task| earlier.id < task && earlier.step.role().is_some();
+    if let Some((at, earlier)) =
+        mission.history(lane).rfind(spoke).and_then(|earlier| earlier.ended.zip(Some(earlier.id)))
+    {
+        feed::write(&mut document, scene, &Entry { at, what: Happening::Ended(earlier) }, Depth::Sides);
+    }
+    document.push(Para::default().fit(Fit::Rule(theme.border)));
+    document.paras
 }
 
 /// The nearest page beyond `from` that holds a match.

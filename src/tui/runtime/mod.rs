@@ -176,6 +176,7 @@ impl Runtime {
         let effects = cockpit.refresh()?;
         // Only an engine starts tasks, so someone has resumed the mission elsewhere.
         let resumed = cockpit.engine == Engine::Stopped && cockpit.mission().tasks.len() > tasks;
+        let resumed = resumed && self.session.as_ref().is_some_and(Session::is_running);
         self.app.take_on(effects.into_iter().chain(resumed.then_some(Effect::Resume)));
         Ok(())
     }

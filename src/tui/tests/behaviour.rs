@@ -62,7 +62,7 @@ fn a_decision_that_is_settled_elsewhere_leaves_the_screen() {
     let mut rig = Rig::new(checkout::planned());
     rig.press("i").scenario.decide(Kind::Plan, Action::Approve).unwrap();
     rig.sync();
-    rig.shows("D1 is already settled").hides("a approve");
+    rig.shows("D1 was settled elsewhere").hides("a approve");
 }
 
 #[test]
@@ -87,17 +87,33 @@ fn a_note_keeps_its_draft_and_takes_a_stage() {
 
 #[test]
 fn a_refused_note_is_not_lost() {
-    let mut rig = Rig::new(checkout::building());
-    rig.press("tab m").type_in("Use cents").scenario.command(Command::Drop("W2".into())).unwrap();
-    rig.press("enter").shows("no agent will work on W2 again");
-    let mut rig = Rig::new(checkout::reviewed());
+    let mut scenario = checkout::building();
+    scenario.decide(Kind::Blocked, Action::Drop).unwrap();
+    scenario.settle();
+    let mut rig = Rig::new(scenario);
     rig.press("i s enter")
         .shows("Write a few words first")
-        .type_in("Redo @W9 @W2")
-        .scenario
-        .decide(Kind::Final, Action::Approve)
-        .unwrap();
-    assert_eq!(rig.press("enter").shows("already settled").ruling().items, ["W2".into()]);
+        .type_in("Redo @W3")
+        .press("enter")
+        .shows("W3 has not merged");
+    rig.press("i s").shows("Redo @W3");
+}
+
+#[test]
+fn a_send_back_names_its_items_in_the_note() {
+    let mut rig = Rig::new(checkout::reviewed());
+    rig.press("i s").type_in("Redo @W2, mail me@W99").shows("→ W2 at Murdock");
+    assert_eq!(rig.press("enter").ruling().items, ["W2".into()]);
+}
+
+#[test]
+fn an_item_lists_files_as_its_maker_edits_them() {
+    let mut rig = rig(checkout::building());
+    rig.press("tab esc enter").shows("~ src/tax.rs").hides("src/rates.rs");
+    let call = Activity::Call { id: "9".into(), tool: "Write".into(), detail: "src/rates.rs".into() };
+    let result = Activity::Result { id: "9".into(), failed: false, output: "".into(), diff: Some("+a\n+b\n".into()) };
+    rig.log(rig.scenario.mission.items["W2"].track.running[0], [call, result]);
+    rig.shows("~ src/rates.rs");
 }
 
 #[test]
@@ -175,7 +191,7 @@ fn a_search_reaches_the_far_end_of_the_log() {
 fn copying_takes_the_text_in_view() {
     let (mut rig, _) = streaming(2);
     assert!(
-        matches!(&rig.press("y").effects[..], [Effect::Copy(text)] if text.starts_with("line 0.") && text.ends_with("line 1."))
+        matches!(&rig.press("y").effects[..], [Effect::Copy(text)] if text.contains("line 0.") && text.ends_with("line 1."))
     );
 }
 
@@ -183,7 +199,7 @@ fn copying_takes_the_text_in_view() {
 fn the_mouse_expands_a_call_scrolls_and_opens_a_card() {
     let mut rig = rig(checkout::building());
     rig.hides("second line").click("Read src").shows("second line");
-    rig.mouse(MouseEventKind::ScrollUp, "rounds each line").shows("G follows");
+    rig.mouse(MouseEventKind::ScrollUp, "is at the cap").shows("G follows");
     rig.click("Cart total").hides("Criteria").click("Cart total").shows("Criteria").click("Argument").shows("Round 1");
     rig.click("needs you").shows("Blocked");
 }

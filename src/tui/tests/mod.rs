@@ -16,9 +16,11 @@ use ratatui::layout::Rect;
 use super::app::{App, Open};
 use super::cockpit::Cockpit;
 use super::effect::Effect;
+use super::home::Home;
 use super::keymap::{KEYMAP, Key};
 use super::screen::Clock;
 use super::theme::Theme;
+use crate::engine::Options;
 use crate::git::Repo;
 use crate::mission::scenario::Scenario;
 use crate::mission::{Activity, Command, Sink, TaskId};
@@ -106,6 +108,11 @@ impl Rig {
         let answer = cockpit.sent(command.clone(), self.scenario.command(command).map_err(|refusal| refusal.0));
         self.app.take_on(answer);
         self.sync();
+    }
+
+    fn go_home(&mut self) {
+        let home = Home::new(self.repo.clone(), Options::default());
+        self.app = App::new(Open::Home(home.into()), Theme::standard(), self.app.clock.clone());
     }
 
     fn log(&self, task: TaskId, activities: impl IntoIterator<Item = Activity<'static>>) {

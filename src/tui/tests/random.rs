@@ -3,12 +3,9 @@
 use crossterm::event::{Event, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
 
 use super::{Rig, checkout};
-use crate::engine::Options;
 use crate::mission::Activity;
 use crate::mission::scenario::{Dice, Scenario};
-use crate::tui::app::Open;
 use crate::tui::cockpit::Engine;
-use crate::tui::home::Home;
 use crate::tui::keymap::KEYMAP;
 
 const TEXTS: [&str; 6] =
@@ -89,7 +86,7 @@ fn no_keys_sizes_or_mission_states_panic_or_draw_a_control_code() {
         rig.size = (80, 24);
         play(&mut rig, &mut dice, 150);
         rig.write("prd.md", TEXTS[1]);
-        rig.app.open = Open::Home(Home::new(rig.repo.clone(), Options::default()).into());
+        rig.go_home();
         play(&mut rig, &mut dice, 20);
     }
 }

@@ -2,10 +2,7 @@
 
 use super::Rig;
 use super::checkout::{self, rig};
-use crate::engine::Options;
 use crate::mission::{Action, Kind};
-use crate::tui::app::Open;
-use crate::tui::home::Home;
 
 fn snapshot(name: &str, rig: &mut Rig) {
     for (width, height) in [(80, 24), (160, 45)] {
@@ -72,7 +69,7 @@ fn home() {
     );
     let mut config = git2::Repository::open(rig.repo.root()).unwrap().config().unwrap();
     config.set_str("user.name", "Test").and(config.set_str("user.email", "test@example.com")).unwrap();
-    rig.app.open = Open::Home(Home::new(rig.repo.clone(), Options::default()).into());
+    rig.go_home();
     snapshot("home", &mut rig);
     snapshot("home_on_a_mission", rig.press("tab"));
 }

@@ -2,7 +2,7 @@
 
 use ratatui::style::Style;
 
-use super::{Fit, Para, Span, plain, span};
+use super::{Fit, Para, Span, plain, span, width, worded};
 use crate::store::plain_text;
 use crate::tui::theme::Theme;
 
@@ -38,15 +38,25 @@ impl<'a> Document<'a> {
     }
 
     /// A paragraph for each line of `text`. The first takes `shape`'s lead and the others its hang.
-    pub fn lines(&mut self, text: &str, style: Style, shape: Para) {
-        let (text, mut shape) = (plain_text(text), shape);
-        for line in text.trim_end().lines() {
-            for piece in pieces(line) {
-                self.push(Para { body: vec![span(piece, style)], ..shape.clone() });
-                let padding = super::width(&shape.lead).saturating_sub(super::width(&shape.hang));
+    fn shaped(&mut self, text: &str, mut shape: Para, spans: impl Fn(&str) -> Vec<Span>) {
+        for piece in plain_text(text).trim_end().lines().flat_map(pieces) {
+            self.push(Para { body: spans(piece), ..shape.clone() });
+            if !shape.lead.is_empty() {
+                let padding = width(&shape.lead).saturating_sub(width(&shape.hang));
                 shape.lead = shape.hang.iter().cloned().chain([plain(" ".repeat(padding))]).collect();
             }
         }
+    }
+
+    /// `text` exactly as it is.
+    pub fn lines(&mut self, text: &str, style: Style, shape: Para) {
+        self.shaped(text, shape, |line| vec![span(line, style)]);
+    }
+
+    /// Like [`Self::entry`], for what an agent has said: backticks mark code.
+    pub fn words(&mut self, lead: impl Into<Vec<Span>>, text: &str, style: Style) {
+        let code = self.theme.code;
+        self.shaped(text, Para::default().lead(lead), |line| worded(line, style, code));
     }
 
     pub fn prose(&mut self, text: &str, style: Style) {

@@ -31,6 +31,14 @@ pub fn plain(text: impl AsRef<str>) -> Span {
     span(text, Style::new())
 }
 
+/// A line of an agent's prose, with what it puts between backticks in the style for code.
+pub fn worded(text: &str, style: Style, code: Style) -> Vec<Span> {
+    if text.matches('`').count() % 2 == 1 || text.contains("``") {
+        return vec![span(text, style)];
+    }
+    text.split('`').zip([style, style.patch(code)].into_iter().cycle()).map(|(part, style)| span(part, style)).collect()
+}
+
 /// Each character as a person sees it, with its byte offset and its width in cells.
 pub fn glyphs(text: &str) -> impl Iterator<Item = (usize, &str, usize)> {
     // Segmenting is most of the cost of a frame, and ASCII needs none.

@@ -4,6 +4,7 @@ mod checkout;
 mod crew;
 pub mod processes;
 pub mod seat;
+mod tty;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -14,6 +15,7 @@ use std::time::{Duration, Instant};
 
 pub use crew::{Crew, answer, item, plan, with};
 use serde_json::Value;
+pub use tty::Tty;
 
 pub const RIVALS: &str = env!("CARGO_BIN_EXE_rivals");
 /// Only a failing test ever waits this long.

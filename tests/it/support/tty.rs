@@ -38,7 +38,7 @@ impl<'a> Tty<'a> {
         command.env_clear();
         command.env("TERM", "xterm-256color");
         project.env.iter().for_each(|(name, value)| command.env(name, value));
-        let shown = Arc::new(Mutex::new((vt100::Parser::new(45, 160, 0), Vec::new())));
+        let shown = Arc::new(Mutex::new((vt100::Parser::new(cells(45), cells(160), 0), Vec::new())));
         let (mut output, emulator) = (pty.master.try_clone_reader().unwrap(), shown.clone());
         let shell = pty.slave.spawn_command(command).unwrap();
         std::thread::spawn(move || {
@@ -94,8 +94,7 @@ impl<'a> Tty<'a> {
     }
 
     pub fn resize(&mut self, cols: u16, rows: u16) -> &mut Self {
-        // The emulator cannot wrap text in a single cell, so it keeps a little more.
-        self.shown.lock().unwrap().0.screen_mut().set_size(rows.max(2), cols.max(2));
+        self.shown.lock().unwrap().0.screen_mut().set_size(cells(rows), cells(cols));
         self.master.resize(PtySize { cols, rows, ..PtySize::default() }).unwrap();
         self
     }
@@ -105,6 +104,10 @@ impl<'a> Tty<'a> {
         kill_process(Pid::from_raw(pid).unwrap(), signal).unwrap();
         self
     }
+}
+
+fn cells(count: u16) -> std::num::NonZeroU16 {
+    count.try_into().unwrap()
 }
 
 impl Drop for Tty<'_> {
