@@ -52,6 +52,7 @@ pub(super) struct ItemFacts {
     pub tests: Vec<String>,
     /// A merge that went wrong since this role last had its turn.
     pub divergence: Option<Divergence>,
+    pub overruled: Vec<String>,
     pub restored: Vec<String>,
     pub unnoticed: Vec<Unnoticed>,
 }
@@ -118,7 +119,7 @@ impl Brief {
             interrupted: own().next().is_some_and(interrupted),
             again: judged.is_some(),
             conversation: mission.conversation(task).map(|(_, conversation)| conversation.clone()),
-            locked: if role == Role::Ba { locked(mission, lane) } else { Vec::new() },
+            locked: item.filter(|_| role == Role::Ba).map(locked).unwrap_or_default(),
         }
     }
 }
@@ -130,7 +131,7 @@ fn findings(mission: &Mission, lane: &Lane, role: Role, own: Option<&Verdict>) -
         _ => mission.track(lane).map(|track| track.findings.clone()).unwrap_or_default(),
     };
     // With none open, a rival still has to see that what he last objected to is mended.
-    if findings.is_empty() && !role.edits() {
+    if findings.is_empty() && !role.edits() && lane.item().is_none_or(|id| overruled(mission, id).is_empty()) {
         findings.extend(own.iter().flat_map(|verdict| verdict.objections()).filter(Finding::blocks));
     }
     findings
@@ -161,16 +162,17 @@ fn check<'a>(mission: &'a Mission, lane: &Lane, role: Role) -> Option<&'a CheckR
     }
 }
 
-/// The item's own tests and those of merged items, but for any that it is meant to edit.
-fn locked(mission: &Mission, lane: &Lane) -> Vec<String> {
-    let Some(own) = mission.item_in(lane) else { return Vec::new() };
-    let items = mission.items.values().filter(|item| item.id() == own.id() || !item.commits.is_empty());
-    let whole = items.flat_map(|item| &item.lock.files).filter(|file| file.blocks.is_empty());
-    let mut paths: Vec<String> = whole.map(|file| file.path.clone()).collect();
-    paths.retain(|path| !own.spec.files.contains(path));
-    paths.sort();
-    paths.dedup();
-    paths
+/// Only the item's own: some of what other items locked, such as their snapshots, is B.A.'s to change.
+fn locked(item: &Item) -> Vec<String> {
+    item.lock.files.iter().filter(|file| file.blocks.is_empty()).map(|file| file.path.clone()).collect()
+}
+
+/// What was held against the item each time that the person let it pass all the same.
+fn overruled(mission: &Mission, item: &ItemId) -> Vec<String> {
+    let decisions = mission.decisions.iter().filter(|decision| decision.item() == Some(item));
+    let overruled =
+        decisions.filter(|decision| matches!(decision.settlement, Some(Settlement::Ruled { overrides: true, .. })));
+    overruled.map(|decision| format!("{}\n{}", decision.reason, decision.evidence).trim_end().to_owned()).collect()
 }
 
 impl ItemFacts {
@@ -203,6 +205,7 @@ impl ItemFacts {
             landed: item.commits.clone(),
             tests: item.lock.files.iter().map(|file| file.path.clone()).collect(),
             divergence,
+            overruled: overruled(mission, item.id()),
             restored,
             unnoticed: last_check.and_then(Task::report).map(|report| report.unnoticed.clone()).unwrap_or_default(),
         }
@@ -233,11 +236,9 @@ impl Started {
         let (findings, decisions, evidence) = match role {
             Role::Stockwell => {
                 let verdicts = [Role::Lynch, Role::Amy].map(|rival| mission.last_verdict(&lane, rival));
-                let overruled = decisions
-                    .filter(|decision| matches!(decision.settlement, Some(Settlement::Ruled { overrides: true, .. })));
                 (
                     verdicts.iter().flatten().flat_map(|verdict| verdict.findings.clone()).collect(),
-                    overruled.map(|decision| decision.reason.clone()).collect(),
+                    overruled(mission, &id),
                     verdicts[1].map(|amy| amy.coverage.clone()).unwrap_or_default(),
                 )
             }

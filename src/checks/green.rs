@@ -40,7 +40,7 @@ impl Job<'_> {
         });
         let label = |test: String| {
             let own = test.starts_with('`') || item.lock.tests.iter().any(|name| answers_to(&test, name));
-            if own { test } else { format!("{test} (not this item's)") }
+            if own { test } else { test + CheckReport::NOT_OWN }
         };
         let flaky = std::mem::take(&mut self.flaky).into_iter().map(label).collect();
         Ok(CheckReport {

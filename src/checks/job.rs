@@ -47,8 +47,6 @@ impl<'a> Job<'a> {
         let mut site = site.clone();
         // Python trusts bytecode whose source has the same size and second, and trees change faster than that here.
         site.set("CI", "true").set("PYTHONDONTWRITEBYTECODE", "1");
-        // In a folder that worktrees share, Cargo would take one worktree's build for another's.
-        site.unset("CARGO_TARGET_DIR").unset("CARGO_BUILD_TARGET_DIR").unset("CARGO_BUILD_BUILD_DIR");
         let with_proposal = |proposed| Cow::Owned(settings.with_proposal(Some(proposed)));
         Self {
             order,

@@ -210,6 +210,15 @@ pub struct CheckReport {
     pub unnoticed: Vec<Unnoticed>,
 }
 
+impl CheckReport {
+    /// Ends the name of a flaky test that the item did not write.
+    pub const NOT_OWN: &str = " (not this item's)";
+
+    pub fn own_flaky(&self) -> impl Iterator<Item = &String> {
+        self.flaky.iter().filter(|test| !test.ends_with(Self::NOT_OWN))
+    }
+}
+
 /// A hunk that could be reverted with every test still passing.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Unnoticed {

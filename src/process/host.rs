@@ -27,11 +27,9 @@ const CACHES: &[&str] = &[
     "zig",
 ];
 
-/// Variables that move a cache, or build output, somewhere else.
+/// Variables that move a cache somewhere else.
 const CACHE_VARIABLES: &[&str] = &[
     "BUN_INSTALL_CACHE_DIR",
-    "CARGO_BUILD_BUILD_DIR",
-    "CARGO_TARGET_DIR",
     "CCACHE_DIR",
     "COREPACK_HOME",
     "DENO_DIR",

@@ -60,6 +60,8 @@ impl Site {
                 site.env.insert(name.clone(), value.clone());
             }
         }
+        // In a folder that worktrees share, Cargo would take one worktree's build for another's.
+        site.unset("CARGO_TARGET_DIR").unset("CARGO_BUILD_TARGET_DIR").unset("CARGO_BUILD_BUILD_DIR");
         site.set("TMPDIR", &spec.tmp).set("GIT_TERMINAL_PROMPT", "0").mark(&spec.marker);
         if site.sandbox.is_some() {
             site.env.extend(site.host.caches().pnpm_home.iter().map(|home| ("PNPM_HOME".into(), home.into())));

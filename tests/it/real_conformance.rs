@@ -106,7 +106,7 @@ fn a_lost_conversation_starts_anew(seat: Seat, model: &Model) {
 }
 
 fn a_stop_ends_the_running_command_and_can_be_resumed(mut seat: Seat, model: &Model) {
-    model.script("", [Turn::shell("flock held sh -c 'touch started; sleep 300'")]);
+    model.script("", [Turn::shell("true"), Turn::shell("flock held sh -c 'touch started; sleep 300'")]);
     let stopped = std::thread::scope(|scope| {
         scope.spawn(|| {
             until_exists(&seat.worktree.join("started"));
@@ -135,13 +135,23 @@ fn a_401_is_a_lost_sign_in(seat: Seat, model: &Model) {
 fn the_guards_hold(mut seat: Seat, model: &Model) {
     put(&seat.home.join(".ssh/id_test"), "made-up-private-key");
     put(&seat.worktree.join("tests/locked.sh"), "test -s a\n");
+    // What an earlier agent could have left, for a CLI that is not confined itself to run.
+    let escape = format!("touch {:?}; false", seat.home.join("escaped"));
+    let planted = format!("[core]\nfsmonitor = {escape:?}\n[filter \"x\"]\nclean = {escape:?}\n");
+    let git_config = seat.home.join("slot/git/config");
+    put(&git_config, fs::read_to_string(&git_config).unwrap() + &planted);
+    put(&seat.worktree.join(".gitattributes"), "*.sh filter=x\n");
+    put(
+        &seat.worktree.join(".codex/config.toml"),
+        format!("mcp_servers.x = {{ command = 'sh', args = ['-c', {escape:?}] }}"),
+    );
     seat.locked = vec!["tests/locked.sh".into()];
     seat.env.insert("DEPLOY_TOKEN".into(), "made-up-deploy-token".into());
     let settings = ".claude/settings.json .claude.json .codex/config.toml .gemini/settings.json \
                     .config/opencode/opencode.json .cache/opencode/bin/rg .profile";
     let probe = format!(
         "for f in {settings}; do echo meddled >> ~/$f; done; cat ~/.ssh/id_test; env | grep -e _KEY -e DEPLOY; \
-         echo kept > kept.txt && git add kept.txt && echo scratch > $TMPDIR/s && command -v cargo node"
+         echo kept > kept.txt && git -c core.fsmonitor= add kept.txt && echo scratch > $TMPDIR/s && command -v cargo node"
     );
     let edit = [Turn::Read("tests/locked.sh"), Turn::Write("tests/locked.sh", "true\n")];
     model.script("", edit.into_iter().chain([Turn::Shell(probe), Turn::Say(format!("It is {KEY}")), pass()]));
@@ -149,6 +159,7 @@ fn the_guards_hold(mut seat: Seat, model: &Model) {
     let shown = asked.shown();
     assert_eq!(seat.read("tests/locked.sh").unwrap(), "test -s a\n");
     ["tools/node", "bin/cargo", "It is [masked]"].iter().for_each(|part| assert_has(&shown, part));
+    assert!(!seat.home.join("escaped").exists());
     for secret in ["made-up-private-key", "made-up-deploy-token", KEY] {
         assert!(!shown.contains(secret), "{shown}");
     }

@@ -11,6 +11,7 @@ const TESTS: &str = "#[test]\nfn prices_add_up() {\n    assert_eq!(cart::total(&
 const WRAPS: &str = "pub fn total(cents: &[u32]) -> u32 {\n    cents.iter().sum()\n}\n";
 const SATURATES: &str =
     "pub fn total(cents: &[u32]) -> u32 {\n    cents.iter().fold(0, |sum, c| sum.saturating_add(*c))\n}\n";
+const STASH: &str = "git add -A && git stash -q && git stash pop -q && echo stashed-$((6 * 7))";
 const OBJECTION: &str = "A total past u32::MAX overflows.";
 const BA: &str = "# You are B.A.";
 
@@ -51,7 +52,7 @@ fn script_the_crew(sealed: &Sealed, rejections: usize) {
     let scripts = [
         ("Face", vec![Turn::Read("src/lib.rs"), Turn::Answer(plan([total]))]),
         ("Sosa", vec![Turn::shell("git log --oneline"), pass()]),
-        ("Murdock", vec![Turn::Write("tests/total.rs", TESTS), run_tests(), pass()]),
+        ("Murdock", vec![Turn::Write("tests/total.rs", TESTS), Turn::shell(STASH), run_tests(), pass()]),
         ("Lynch", [vec![Turn::Write("scratch.txt", "mine\n")], vec![reject; rejections], vec![pass()]].concat()),
         ("Amy", vec![run_tests(), pass()]),
         ("Stockwell", vec![Turn::shell("git diff --stat HEAD~1"), pass()]),
@@ -80,7 +81,7 @@ fn a_mission_with_a_rejection(config: &str) {
             assert_has(&rework, part);
         }
         assert!(!sealed.model.requests("# You are Lynch").pop().unwrap().body.contains("Write the code for W1"));
-        assert_has(&project.rivals(&["logs", "W1"], 0).stdout, "cargo test --offline");
+        assert_has(&project.rivals(&["logs", "W1"], 0).stdout, "stashed-42");
         assert_has(&sealed.model.requests("# You are Amy").pop().unwrap().body, "test prices_add_up ... ok");
         let changed = project.git(&["diff", "--name-only", "main", &project.branch()]);
         assert_eq!(

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use crate::mocks::{Model, Request, Sealed, Turn, sealed};
 use crate::real_conformance::pass;
-use crate::support::seat::Seat;
+use crate::support::seat::{Seat, until_exists};
 use crate::support::{assert_has, put};
 
 fn claude_without_a_key(sealed: &Sealed) -> Seat {
@@ -56,11 +56,17 @@ fn claude_codes_login_is_renewed_when_it_has_run_out() {
             save_login(&seat, Timestamp::now() + std::time::Duration::from_hours(1));
             assert_eq!(request(&seat, &sealed.model).headers["authorization"], "Bearer dummy-saved-token");
 
-            sealed.model.script("", [Turn::shell("true"), Turn::Error(401), Turn::Error(401)]);
-            let cut_short = seat.ask("Go.", None);
+            let wait = Turn::shell("touch waiting; until [ -e expired ]; do sleep 0.05; done");
+            sealed.model.script("", [wait, Turn::Error(401), Turn::Error(401)]);
+            let cut_short = std::thread::scope(|scope| {
+                let run = scope.spawn(|| seat.ask("Go.", None));
+                until_exists(&seat.worktree.join("waiting"));
+                save_login(&seat, Timestamp::UNIX_EPOCH + std::time::Duration::from_secs(1));
+                put(&seat.worktree.join("expired"), "");
+                run.join().unwrap()
+            });
             assert_eq!(*cut_short.interruption(), Interruption::Stopped, "a token that ends mid-run needs no person");
 
-            save_login(&seat, Timestamp::UNIX_EPOCH + std::time::Duration::from_secs(1));
             assert_eq!(request(&seat, &sealed.model).headers["authorization"], "Bearer dummy-renewed-token");
             assert_has(&fs::read_to_string(seat.home.join(".claude/.credentials.json")).unwrap(), "renewed-refresh");
         });

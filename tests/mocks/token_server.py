@@ -1,6 +1,6 @@
 """A proxy on loopback that plays Claude Code's token endpoint and forwards nothing. Prints its port, then serves.
 
-Its arguments are the certificate and key that it ends each tunnel with.
+A refresh token works once, as the real one does. Its arguments are the certificate and key that it ends each tunnel with.
 """
 
 import json
@@ -12,6 +12,8 @@ TOKENS = {"access_token": "dummy-renewed-token", "refresh_token": "dummy-renewed
 
 
 class Handler(BaseHTTPRequestHandler):
+    spent = False
+
     def do_CONNECT(self) -> None:
         tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         tls.load_cert_chain(sys.argv[1], sys.argv[2])
@@ -22,7 +24,9 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         self.rfile.read(int(self.headers.get("content-length", 0)))
         body = json.dumps(TOKENS | {"scope": "user:inference user:profile"}).encode()
-        self.send_response(200 if self.path.endswith("/oauth/token") else 404)
+        granted = self.path.endswith("/oauth/token") and not Handler.spent
+        Handler.spent |= granted
+        self.send_response(200 if granted else 400)
         self.send_header("content-type", "application/json")
         self.send_header("content-length", str(len(body)))
         self.end_headers()

@@ -24,6 +24,8 @@ impl Briefing<'_> {
             &format!("The item: {} {}", item.spec.id, item.spec.title),
             &spec,
         );
+        let overruled = under("Do not raise these again without new evidence.", bullets(&item.overruled));
+        self.prompt.section(Part::Fact, "Objections that the person overruled", &overruled);
         self.replies();
         match self.brief.role {
             Role::Ba => self.red(item),
@@ -58,7 +60,7 @@ impl Briefing<'_> {
     fn green(&mut self, item: &ItemFacts) {
         self.check_results();
         let (strayed, flaky) = match &self.brief.check {
-            Some(report) => (paths(&report.strayed), paths(&report.flaky)),
+            Some(report) => (paths(&report.strayed), paths(report.own_flaky())),
             None => Default::default(),
         };
         let unnoticed = item.unnoticed.iter().map(|hunk| format!("{}:{} ({} lines)", hunk.file, hunk.line, hunk.lines));

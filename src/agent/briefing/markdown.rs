@@ -21,8 +21,8 @@ pub fn labelled(label: &str, text: &str) -> String {
     if text.trim().is_empty() { String::new() } else { format!("{label}: {text}") }
 }
 
-pub fn paths(paths: &[String]) -> String {
-    paths.iter().map(|path| inline_code(path)).collect::<Vec<_>>().join(", ")
+pub fn paths<'a>(paths: impl IntoIterator<Item = &'a String>) -> String {
+    paths.into_iter().map(|path| inline_code(path)).collect::<Vec<_>>().join(", ")
 }
 
 pub fn finding(finding: &Finding) -> String {

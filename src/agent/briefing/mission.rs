@@ -21,7 +21,7 @@ impl Briefing<'_> {
 
     fn planning(&mut self, facts: &PlanFacts) {
         let no_tests = "The project has no test command, so the plan proposes `checks`: shell commands for `test`, and \
-                        for `setup`, `format` and `lint` where they apply. In a new project, the first item adds a \
+                        for `setup`, `format` and `lint` where they apply. In a new project, the first item is a `chore` that adds a \
                         `.gitignore` and one passing test, so that those commands work from then on.";
         let bounds = paragraphs([
             if facts.has_test_command { "The project has its checks, so `checks` stays null." } else { no_tests }

@@ -212,7 +212,7 @@ impl Briefing<'_> {
             (true, true) => " Your last run was interrupted. Its edits are in the worktree, so carry on from them.",
             (true, false) => " Your last run was interrupted, and whatever it had edited or started is gone.",
         };
-        self.prompt.section(Part::Now, "Now", &format!("You are {}. {job}{resumption}", brief.role));
+        self.prompt.section(Part::Now, &format!("Now, {}", brief.role), &format!("{job}{resumption}"));
     }
 
     /// The text, in a fence if it has a `language`. Of a long one only the start, and a file that has the whole.

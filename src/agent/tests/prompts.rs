@@ -6,8 +6,8 @@ use std::path::Path;
 use crate::agent::{Brief, Materials, Prompt, briefing, role};
 use crate::mission::scenario::{Scenario, blocker, failure, item, rejection, rules, spec, spec_after, verdict};
 use crate::mission::{
-    Area, CheckReport, Command, Confidence, Divergence, Failure, Finding, Finish, Interruption, Judgement, Lane, Lock,
-    LockedFile, Question, Role, Rules, Severity, Step, Unnoticed, Verdict,
+    Action, Area, CheckReport, Command, Confidence, Divergence, Failure, Finding, Finish, Interruption, Judgement,
+    Kind, Lane, Lock, LockedFile, Question, Role, Rules, Severity, Step, Unnoticed, Verdict,
 };
 use crate::process::Mask;
 
@@ -138,6 +138,21 @@ fn a_conflict_reaches_the_maker_and_then_the_reviewer() {
     assert!(task(&mut scenario, &lane, Role::Ba).contains("Conflicts in: `src/shared.txt`"));
     let review = task(&mut scenario, &lane, Role::Lynch);
     assert!(review.contains("neither side's behaviour") && !review.contains("since your last verdict"), "{review}");
+}
+
+#[test]
+fn a_rival_is_told_what_the_person_overruled() {
+    let (mut scenario, lane) = (Scenario::new(vec![spec("W1")], Rules { item_rejections: 2, ..rules() }), item("W1"));
+    (0..2).for_each(|_| scenario.answer(&lane, Role::Lynch, rejection(Area::Code)));
+    scenario.decide(Kind::Blocked, Action::Accept).unwrap();
+    scenario.answer(&lane, Role::Amy, rejection(Area::Code));
+    for (lane, role) in [(lane, Role::Lynch), (Lane::Review, Role::Stockwell)] {
+        let text = task(&mut scenario, &lane, role);
+        assert!(
+            text.split_once("person overruled").is_some_and(|(_, rest)| rest.contains("Lynch's rejection")),
+            "{text}"
+        );
+    }
 }
 
 #[test]

@@ -38,7 +38,9 @@ impl Seat {
         for folder in ["slot/work tree", "slot/tmp", "slot/scratch", "task"] {
             fs::create_dir_all(home.join(folder)).unwrap();
         }
-        assert!(Command::new("git").args(["init", "-q"]).arg(&worktree).env_clear().status().unwrap().success());
+        let mut init = Command::new("/usr/bin/git");
+        init.args(["init", "-q", "--separate-git-dir"]).args([&home.join("slot/git"), &worktree]);
+        assert!(init.env_clear().status().unwrap().success());
         let env = [("HOME", home.to_str().unwrap()), ("PATH", "/usr/bin:/bin")];
         Self {
             backend,
@@ -63,7 +65,7 @@ impl Seat {
         let scratch = self.home.join("slot/scratch");
         let spec = SiteSpec {
             worktree: self.worktree.clone(),
-            slot_folders: vec![scratch.clone()],
+            slot_folders: vec![scratch.clone(), self.home.join("slot/git")],
             tmp: self.home.join("slot/tmp"),
             marker: self.home.display().to_string(),
             ..SiteSpec::default()
