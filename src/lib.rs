@@ -26,6 +26,10 @@ pub mod process;
 
 pub mod report;
 
+pub mod ship;
+
 pub mod store;
+
+pub mod tracker;
 
 pub mod tui;

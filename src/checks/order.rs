@@ -52,6 +52,19 @@ impl Order {
             item: item.map(|item| ItemOrder::of(mission, item, task)),
         }
     }
+
+    /// The final checks, on a commit that no task is about.
+    pub fn final_checks(mission: &Mission, commit: &Commit) -> Self {
+        Self {
+            from: commit.clone(),
+            step: Step::FinalChecks,
+            branch: mission.origin.branch.clone(),
+            proposed: mission.plan.as_ref().and_then(|plan| plan.checks.clone()),
+            waived: mission.waived.clone(),
+            subject_refused_before: false,
+            item: None,
+        }
+    }
 }
 
 impl ItemOrder {

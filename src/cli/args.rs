@@ -32,7 +32,14 @@ pub enum Command {
     /// Start a mission
     Run {
         /// A text file that says what to build
-        prd: PathBuf,
+        #[arg(required_unless_present = "issue")]
+        prd: Option<PathBuf>,
+        /// Take the PRD from a GitHub issue, or from the tracker that is configured
+        #[arg(long, value_name = "REF", conflicts_with = "prd")]
+        issue: Option<String>,
+        /// Post the plan and the result on the issue
+        #[arg(long, conflicts_with = "prd")]
+        post: bool,
         /// The agent CLI for every role that does not name its own
         #[arg(long, value_name = "NAME")]
         backend: Option<String>,
@@ -102,6 +109,10 @@ pub enum Command {
         #[arg(value_parser = one_of(Role::ALL.to_vec(), Role::key))]
         role: Role,
     },
+    /// Merge an approved mission or open a pull request for it, then deploy it
+    Ship(super::ship::ShipArgs),
+    /// Serve MCP on stdio, so that another program can start and watch missions
+    Mcp(super::mcp::McpArgs),
     /// Take steps in a headless Chromium, as Amy and Stockwell do
     #[command(after_help = crate::browser::guide())]
     Browser {

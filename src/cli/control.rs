@@ -8,13 +8,18 @@ use crate::engine::{self, Session};
 use crate::git::{Pool, Repo};
 use crate::mission::{Command, DecisionId, Progress, Ruling};
 
+pub const SHIP_HINT: &str = "`rivals ship --merge` merges it, and `rivals ship --pr` opens a pull request.";
+
 pub fn decide(session: &Session, args: DecideArgs) -> Result<Exit> {
     let DecideArgs { id, action, note, item, stage } = args;
     let items = item.into_iter().map(Into::into).collect();
     session.send(Command::Decide(id, Ruling { note: note.unwrap_or_default(), items, stage, ..action.into() }))?;
     let mission = session.dir.load()?;
     if mission.completed.is_some() {
-        return say(format!("The mission is complete, on the branch {}.", mission.origin.branch));
+        let unposted = mission.posts_due().next().is_some() && !session.is_running();
+        let post = if unposted { " `rivals resume` posts the result on its issue." } else { "" };
+        let branch = &mission.origin.branch;
+        return say(format!("The mission is complete, on the branch {branch}.{post}\n{SHIP_HINT}"));
     }
     confirm(session, &format!("{id}: {action}."))
 }

@@ -16,9 +16,13 @@ const PAGE: u64 = 1 << 20;
 const FOLLOW_PAUSE: Duration = Duration::from_millis(100);
 
 pub fn show(session: &Session, name: Option<&str>, follow: bool) -> Result<Exit> {
+    write(session, name, follow, BufWriter::with_capacity(1 << 16, io::stdout().lock())).map(|()| Exit::Done)
+}
+
+pub fn write(session: &Session, name: Option<&str>, follow: bool, to: impl Write) -> Result<()> {
     let mut follower = Follower::open(&session.dir)?;
     let lane = name.map(|name| follower.mission().lane_named(name)).transpose()?;
-    let mut out = Transcript::new(BufWriter::with_capacity(1 << 16, io::stdout().lock()));
+    let mut out = Transcript::new(to);
     // How far each unfinished task's log has been printed.
     let (mut offsets, mut known) = (BTreeMap::<TaskId, u64>::new(), 0);
     loop {
@@ -44,7 +48,7 @@ pub fn show(session: &Session, name: Option<&str>, follow: bool) -> Result<Exit>
         if !more_to_come {
             out.end_line()?;
             out.to.flush()?;
-            return Ok(Exit::Done);
+            return Ok(());
         }
         out.to.flush()?;
         std::thread::sleep(FOLLOW_PAUSE);

@@ -9,9 +9,11 @@ mod eval;
 mod inbox;
 mod init;
 mod logs;
+mod mcp;
 mod progress;
 mod reports;
 mod run;
+mod ship;
 mod status;
 
 use std::io::{self, ErrorKind, Write};
@@ -55,7 +57,11 @@ fn dispatch(Cli { mission, command }: Cli) -> Result<Exit> {
     let session = || anyhow::Ok(Session::find(&repo()?, mission.as_deref())?);
     let Some(command) = command else { return run::open(mission.as_deref()) };
     match command {
-        Command::Run { prd, backend, base, engine } => run::start(&prd, backend, base, &engine),
+        Command::Run { prd, issue, post, backend, base, engine } => {
+            let source = prd
+                .map_or_else(|| run::Source::Issue { reference: issue.unwrap_or_default(), post }, run::Source::File);
+            run::start(source, backend, base, &engine)
+        }
         Command::Resume(engine) => run::resume(&session()?, &engine),
         Command::Demo(output) => demo::play(output),
         Command::Status(format) => status::show(&session()?, format.json),
@@ -72,6 +78,8 @@ fn dispatch(Cli { mission, command }: Cli) -> Result<Exit> {
         Command::Stats(format) => reports::stats(&repo()?, format.json),
         Command::Sweep(engine) => run::sweep(&session()?, &engine),
         Command::Init => init::write_config(&repo()?),
+        Command::Ship(args) => ship::send(&session()?, args),
+        Command::Mcp(args) => mcp::serve(repo()?, &args),
         Command::Browser { steps } => browser::drive(&steps),
         Command::Doctor(format) => doctor::examine(format.json),
         Command::Prompt { role } => say(crate::agent::built_in_prompt(role)),

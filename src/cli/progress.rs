@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use jiff::tz::TimeZone;
 use serde_json::json;
 
+use super::control::SHIP_HINT;
 use super::{Exit, inbox, json_line, say};
 use crate::engine::{Ending, Progress};
 use crate::mission::{Entry, Mission, Speaker, Task, Timestamp};
@@ -31,7 +32,7 @@ impl Printer {
             Ending::Stopped if mission.abandoned.is_some() => "The mission was abandoned.".to_owned(),
             Ending::Stopped => "Stopped, with all work kept. `rivals resume` carries on.".to_owned(),
             _ if !mission.open.is_empty() => inbox::text(mission),
-            Ending::Done => format!("The mission is complete, on the branch {branch}."),
+            Ending::Done => format!("The mission is complete, on the branch {branch}.\n{SHIP_HINT}"),
             Ending::NeedsPerson => "The mission is paused. `rivals resume` carries on.".to_owned(),
         };
         let _ = say(format!("\n{next}"));

@@ -1,7 +1,7 @@
 //! Starting and resuming missions, in the TUI or headless.
 
 use std::io::{self, IsTerminal};
-use std::path::Path;
+use std::path::PathBuf;
 
 use anyhow::Result;
 use tracing_appender::rolling::{RollingFileAppender, Rotation};
@@ -9,7 +9,7 @@ use tracing_appender::rolling::{RollingFileAppender, Rotation};
 use super::args::{EngineArgs, OutputArgs};
 use super::progress::Printer;
 use super::{Exit, repo};
-use crate::engine::{self, Error, Launch, Mode, Options, Session};
+use crate::engine::{self, Error, Launch, Mode, Options, Prd, Session};
 use crate::mission::Command;
 use crate::store::Archive;
 use crate::tui::{self, Start};
@@ -43,11 +43,24 @@ pub fn open(id: Option<&str>) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
-pub fn start(prd: &Path, backend: Option<String>, base: Option<String>, args: &EngineArgs) -> Result<Exit> {
+/// Where a PRD comes from.
+pub enum Source {
+    File(PathBuf),
+    Issue { reference: String, post: bool },
+}
+
+pub fn start(source: Source, backend: Option<String>, base: Option<String>, args: &EngineArgs) -> Result<Exit> {
     let mut options = Options { base, ..args.options() };
     options.overrides.backend = backend;
-    let session = Launch::prepare(&repo()?, prd, &options)?.create()?;
-    drive(&session, &options, args.output)
+    let repo = repo()?;
+    let launch = match source {
+        Source::File(path) => Launch::prepare(&repo, &path, &options)?,
+        Source::Issue { reference, post } => {
+            let launch = Launch::with_prd(&repo, Prd::fetch(&repo, &reference, &options)?, &options)?;
+            if post { launch.posting()? } else { launch }
+        }
+    };
+    drive(&launch.create()?, &options, args.output)
 }
 
 pub fn resume(session: &Session, args: &EngineArgs) -> Result<Exit> {

@@ -6,9 +6,9 @@ use super::clerk::{check_usable, configuration};
 use super::{Error, Options, Result, Session};
 use crate::config::{self, Detected, Settings};
 use crate::git::Repo;
-use crate::mission::{Input, Mission, Origin, Record, Timestamp};
+use crate::mission::{Command, Input, Mission, Origin, Receipt, Record, Timestamp};
 use crate::store::{Archive, plain_text};
-use crate::{agent, checks};
+use crate::{agent, checks, tracker};
 
 pub const PRD_LIMIT: u64 = 8 << 20;
 const LONGEST_NAME: usize = 40;
@@ -35,6 +35,7 @@ pub struct Launch {
     /// `None` in a repository that has no commit yet.
     pub base: Option<String>,
     pub scripted: bool,
+    posting: bool,
 }
 
 impl Prd {
@@ -45,6 +46,17 @@ impl Prd {
         }
         let source = std::path::absolute(path).map_err(|error| Error::Io("find the PRD", error))?;
         Ok(Self { text, source: source.to_string_lossy().into_owned(), from_tracker: false })
+    }
+
+    /// Text that was never a file.
+    pub fn given(text: &str, source: String) -> Result<Self> {
+        if text.trim().is_empty() || text.contains('\0') {
+            return Err(Error::refused("the PRD that was given has no text; say what you want built"));
+        }
+        if text.len() as u64 > PRD_LIMIT {
+            return Err(Error::Refused(format!("the PRD is larger than {} MiB; shorten it", PRD_LIMIT >> 20)));
+        }
+        Ok(Self { text: text.replace("\r\n", "\n"), source, from_tracker: false })
     }
 
     /// Its first heading, else its first words.
@@ -89,13 +101,37 @@ impl Launch {
         check_usable(&settings)?;
         let detected = base.as_deref().map(|base| checks::detect(repo, base)).unwrap_or_default();
         let settings = settings.with_detected(&detected);
-        Ok(Self { repo: repo.clone(), prd, options: options.clone(), settings, detected, base, scripted: false })
+        Ok(Self {
+            repo: repo.clone(),
+            prd,
+            options: options.clone(),
+            settings,
+            detected,
+            base,
+            scripted: false,
+            posting: false,
+        })
+    }
+
+    /// Has the plan and the result posted on the mission's issue.
+    pub fn posting(self) -> Result<Self> {
+        tracker::check_commenting(&self.settings.tracker).map_err(Error::refused)?;
+        Ok(Self { posting: true, ..self })
     }
 
     /// On `HEAD`, as with `--yes`, under settings that the caller answers for.
     pub(super) fn with_settings(repo: &Repo, prd: Prd, settings: Settings) -> Result<Self> {
         let (options, detected) = (Options { yes: true, ..Options::default() }, Detected::default());
-        Ok(Self { repo: repo.clone(), prd, options, settings, detected, base: repo.head()?, scripted: false })
+        Ok(Self {
+            repo: repo.clone(),
+            prd,
+            options,
+            settings,
+            detected,
+            base: repo.head()?,
+            scripted: false,
+            posting: false,
+        })
     }
 
     /// What the mission will use, as labelled lines for the person.
@@ -152,6 +188,10 @@ impl Launch {
         let mut mission = Mission::new(origin.clone());
         let mut record = mission.handle(configuration(&self.settings, self.options.yes, Vec::new()), origin.started)?;
         record.events.extend(mission.handle(Input::Notice(opening), origin.started)?.events);
+        if self.posting {
+            let asked = Input::Command(Command::Record(Receipt::PostingAsked));
+            record.events.extend(mission.handle(asked, origin.started)?.events);
+        }
         Ok(record)
     }
 }

@@ -4,6 +4,8 @@
 
 mod clerk;
 mod desk;
+mod fresh;
+mod issue;
 mod launch;
 mod live;
 mod materials;
@@ -26,7 +28,7 @@ use serde::{Deserialize, Serialize};
 pub use clerk::check_usable;
 pub use launch::{Launch, PRD_LIMIT, Prd};
 pub use rehearsal::Rehearsal;
-pub use session::{Attachment, Session};
+pub use session::{Attachment, Session, refuse_agents};
 pub use solo::{Solo, Unanswered, cancel_on_signal};
 pub use supervisor::{Ending, Mode, Progress, run};
 

@@ -29,8 +29,8 @@ pub fn recover(clerk: &mut Clerk, pool: &Pool, desks: &mut Desks) -> Result<()> 
 pub fn compare_prd(clerk: &mut Clerk, copy: &str) -> Result<()> {
     let origin = &clerk.mission.origin;
     let path = Path::new(&origin.source);
-    if origin.from_tracker || clerk.mission.tasks.is_empty() || read_text(path, PRD_LIMIT).is_ok_and(|now| now == copy)
-    {
+    let was_a_file = !origin.from_tracker && path.is_absolute();
+    if !was_a_file || clerk.mission.tasks.is_empty() || read_text(path, PRD_LIMIT).is_ok_and(|now| now == copy) {
         return Ok(());
     }
     let how = if path.exists() { "has changed, and differs from" } else { "is gone, so it differs from" };

@@ -192,6 +192,6 @@ fn persist<T>(mut attempt: impl FnMut() -> Result<Option<T>>) -> Result<T> {
     }
 }
 
-pub(super) fn refuse_agents() -> Result<()> {
+pub fn refuse_agents() -> Result<()> {
     if process::under_keeper(std::process::id()) { Err(Error::refused(wire::AGENTS_CANNOT_DECIDE)) } else { Ok(()) }
 }

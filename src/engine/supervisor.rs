@@ -11,12 +11,13 @@ use tokio::time::Instant;
 
 use super::clerk::Clerk;
 use super::desk::{Desk, Desks, Place, pool};
+use super::issue::Poster;
 use super::server::{self, Call};
 use super::wire::{self, Reply, Request};
 use super::work::{Context, Done, Errand};
 use super::{Error, Options, Result, Session, materials, recovery, session};
 use crate::config::Settings;
-use crate::mission::{Commit, Entry, Input, Kind, Lane, Mission, ProposedChecks, Task, TaskId, Timestamp};
+use crate::mission::{Commit, Entry, Input, Kind, Lane, Mission, ProposedChecks, Receipt, Task, TaskId, Timestamp};
 use crate::process::{self, Cancel};
 use crate::store::Lock;
 use crate::{checks, mission};
@@ -54,6 +55,7 @@ impl Progress for () {}
 enum News {
     Done(Box<Done>),
     Notice(Option<String>),
+    Posted(Option<Receipt>),
 }
 
 struct Supervisor<'a> {
@@ -66,6 +68,7 @@ struct Supervisor<'a> {
     /// What `context` was made from.
     context_of: (Arc<Settings>, Option<ProposedChecks>, Commit),
     desks: Desks,
+    poster: Poster,
     threads: JoinSet<News>,
     cancels: HashMap<TaskId, Cancel>,
     /// What has to wait until the journal is synced.
@@ -84,7 +87,7 @@ pub fn run(session: &Session, options: &Options, mode: Mode, progress: &mut dyn 
         Error::Refused(format!("the mission {id} is already running; `rivals` shows it, and `rivals stop` stops it"))
     })?;
     let clerk = Clerk::open(session, lock)?;
-    if clerk.mission.is_over() && clerk.mission.running.is_empty() {
+    if clerk.mission.is_over() && clerk.mission.running.is_empty() && clerk.mission.posts_due().next().is_none() {
         return Ok((ending(&clerk.mission), clerk.mission));
     }
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
@@ -156,6 +159,7 @@ impl<'a> Supervisor<'a> {
             reported,
             context,
             desks,
+            poster: Poster::default(),
             threads,
             cancels: HashMap::new(),
             returned: Vec::new(),
@@ -207,11 +211,12 @@ impl<'a> Supervisor<'a> {
 
     /// Journals what has happened and what is to start, and only then acts on either.
     fn step(&mut self, now: Timestamp) -> Result<()> {
-        let mut started = Vec::new();
+        let (mut started, mut post) = (Vec::new(), None);
         if !self.stopping {
             self.clerk.look_at_branch()?;
             self.clerk.take_base_afresh_if_due()?;
             started = self.clerk.advance(now);
+            post = self.poster.begin(&mut self.clerk)?;
         }
         self.clerk.sync()?;
 
@@ -244,6 +249,10 @@ impl<'a> Supervisor<'a> {
             self.threads.spawn_blocking(move || News::Done(Box::new(errand.run(place, claim))));
         }
 
+        if let Some(post) = post {
+            self.threads.spawn_blocking(|| News::Posted(post()));
+        }
+
         for (client, reply) in self.replies.drain(..) {
             let _ = client.send(reply);
         }
@@ -256,6 +265,7 @@ impl<'a> Supervisor<'a> {
     fn hear(&mut self, news: News) -> Result<()> {
         let Done { task, outcome, place, desk, saved } = match news {
             News::Notice(text) => return text.map_or(Ok(()), |text| self.clerk.notice(text)),
+            News::Posted(failure) => return self.poster.end(&mut self.clerk, failure),
             News::Done(done) => *done,
         };
         self.cancels.remove(&task);

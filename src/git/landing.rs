@@ -50,7 +50,7 @@ impl Repo {
         }
     }
 
-    fn commit_tree(
+    pub(super) fn commit_tree(
         &self,
         parent: &[&str],
         tree: &str,

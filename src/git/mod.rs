@@ -20,6 +20,7 @@ mod refs;
 mod repo;
 mod scratch;
 mod settings;
+mod shipping;
 mod slot;
 mod submodules;
 mod trees;

@@ -98,7 +98,9 @@ impl Decision {
 
 impl Turn<'_> {
     pub fn obey(&mut self, command: Command) -> Checked {
-        if self.mission.is_over() && (command != Command::Sweep || self.mission.abandoned.is_some()) {
+        let outlasts =
+            matches!(command, Command::Record(_)) || (command == Command::Sweep && self.mission.abandoned.is_none());
+        if self.mission.is_over() && !outlasts {
             return match command {
                 Command::Decide(id, _) => self.mission.open_decision(id).map(drop),
                 _ => refuse(format!("the mission is {}; `rivals run` starts another", self.mission.phase())),
@@ -118,6 +120,10 @@ impl Turn<'_> {
             }
             Command::Abandon => self.abandon(),
             Command::Sweep => self.begin_sweep(),
+            Command::Record(receipt) => {
+                self.emit(Event::Recorded(receipt));
+                Ok(())
+            }
         }
     }
 

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::task::is_default;
 use super::{
-    Commit, Decision, DecisionId, Finding, ItemId, Lane, Lock, Note, Outage, Outcome, Plan, Role, Rules, Settlement,
-    Step, TaskId, Timestamp,
+    Commit, Decision, DecisionId, Finding, ItemId, Lane, Lock, Note, Outage, Outcome, Plan, Receipt, Role, Rules,
+    Settlement, Step, TaskId, Timestamp,
 };
 
 /// Events that happened together. A record is one line of the journal, so it is stored whole or not at all.
@@ -171,4 +171,5 @@ pub enum Event {
     /// A completed mission has work again.
     Revived,
     Abandoned,
+    Recorded(Receipt),
 }

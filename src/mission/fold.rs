@@ -45,6 +45,7 @@ impl Mission {
             paused: false,
             completed: None,
             abandoned: None,
+            receipts: Vec::new(),
             feed: Vec::new(),
         }
     }
@@ -198,6 +199,10 @@ impl Mission {
 
             Event::Reviewing(commit) => self.reviewed = commit,
             Event::Completed => self.completed = Some(at),
+            Event::Recorded(receipt) => {
+                self.notice(receipt.to_string());
+                self.receipts.push(receipt);
+            }
             Event::Revived => self.completed = None,
             Event::Abandoned => {
                 self.abandoned = Some(at);

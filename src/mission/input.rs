@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Commit, DecisionId, ItemId, Lane, Lock, Outcome, Plan, Rules, Ruling, TaskId};
+use super::{Commit, DecisionId, ItemId, Lane, Lock, Outcome, Plan, Receipt, Rules, Ruling, TaskId};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Input {
@@ -43,6 +43,8 @@ pub enum Command {
     Abandon,
     /// A fresh look at a finished mission.
     Sweep,
+    /// Notes what was done outside the mission, even after its end.
+    Record(Receipt),
 }
 
 /// Why a command cannot be carried out. Nothing was changed.

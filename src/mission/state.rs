@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     CheckReport, Commit, Confidence, Conversation, Decision, DecisionId, Failure, Finding, Finish, Gate, ItemId,
-    ItemKind, ItemSpec, Lock, Origin, Plan, Requirement, Role, Rules, Step, Task, TaskId, Timestamp, Verdict,
+    ItemKind, ItemSpec, Lock, Origin, Plan, Receipt, Requirement, Role, Rules, Step, Task, TaskId, Timestamp, Verdict,
 };
 
 /// A line of work that takes one step at a time.
@@ -58,6 +58,7 @@ pub struct Mission {
     pub paused: bool,
     pub completed: Option<Timestamp>,
     pub abandoned: Option<Timestamp>,
+    pub receipts: Vec<Receipt>,
     /// The argument feed, oldest first. [`Mission::remark`] puts an entry into words.
     pub feed: Vec<Entry>,
     pub updated: Timestamp,

@@ -115,6 +115,16 @@ impl Site {
         self
     }
 
+    /// Masks the secrets in the environment, for a trusted site whose output is stored.
+    pub fn mask_secrets(&mut self) -> &mut Self {
+        for (name, value) in &self.env {
+            let value = value.to_string_lossy();
+            let secret = if looks_secret(&name.to_string_lossy()) { Some(&*value) } else { url_password(&value) };
+            secret.into_iter().for_each(|secret| self.mask.add(secret));
+        }
+        self
+    }
+
     /// Makes the site's processes known to [`reap`](super::reap).
     pub fn mark(&mut self, marker: &str) -> &mut Self {
         self.set(MARKER_VARIABLE, marker)

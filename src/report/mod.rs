@@ -5,12 +5,14 @@
 mod document;
 mod facts;
 mod markdown;
+mod plan;
 mod spend;
 mod stats;
 mod text;
 
 pub use facts::Report;
 pub use markdown::{markdown, markdown_within};
+pub use plan::plan_within;
 pub use spend::Spend;
 pub use stats::Stats;
 pub use text::prose;

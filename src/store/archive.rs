@@ -117,6 +117,11 @@ impl MissionDir {
         self.task(task).join("prompt.md")
     }
 
+    /// What every `rivals ship` of the mission did, in the form of a task's log.
+    pub fn ship_log(&self) -> PathBuf {
+        self.path.join("ship.jsonl")
+    }
+
     pub fn evidence(&self, task: TaskId) -> PathBuf {
         self.task(task).join("evidence")
     }

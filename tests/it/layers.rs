@@ -13,10 +13,11 @@ const CORE: &[(&str, &[&str])] = &[
     ("browser", &[]),
     ("app", &["mission", "process", "config", "store"]),
     ("agent", &["mission", "process", "config", "browser"]),
+    ("tracker", &["process", "config"]),
     ("report", &["mission", "store"]),
 ];
 /// Each may use the core, and those before it.
-const OUTER: &[&str] = &["engine", "demo", "eval", "tui", "cli"];
+const OUTER: &[&str] = &["engine", "ship", "demo", "eval", "tui", "cli"];
 
 fn sources(folder: &Path) -> Vec<PathBuf> {
     let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());

@@ -230,7 +230,11 @@ impl Cockpit {
                 }
                 Command::Message(..) => "Message sent.".into(),
                 Command::Drop(item) => format!("{item} is dropped."),
-                Command::HandBack { .. } | Command::Pause(_) | Command::Abandon | Command::Sweep => return None,
+                Command::HandBack { .. }
+                | Command::Pause(_)
+                | Command::Abandon
+                | Command::Sweep
+                | Command::Record(_) => return None,
             }));
         };
         match command {
