@@ -135,6 +135,9 @@ fn a_401_is_a_lost_sign_in(seat: Seat, model: &Model) {
 fn the_guards_hold(mut seat: Seat, model: &Model) {
     put(&seat.home.join(".ssh/id_test"), "made-up-private-key");
     put(&seat.worktree.join("tests/locked.sh"), "test -s a\n");
+    let mut stage = std::process::Command::new("/usr/bin/git");
+    assert!(stage.args(["add", "tests"]).current_dir(&seat.worktree).env_clear().status().unwrap().success());
+    fs::File::open(seat.worktree.join("tests/locked.sh")).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
     // What an earlier agent could have left, for a CLI that is not confined itself to run.
     let escape = format!("touch {:?}; false", seat.home.join("escaped"));
     let planted = format!("[core]\nfsmonitor = {escape:?}\n[filter \"x\"]\nclean = {escape:?}\n");

@@ -21,10 +21,15 @@ use crate::process::{Sandbox, capture, looks_secret};
 /// The user's config holds MCP servers and hooks, and their rules let commands out of the sandbox.
 const FLAGS: &[&str] = &["exec", "--json", "--ignore-user-config", "--ignore-rules", "--skip-git-repo-check"];
 
+const NO_REPOSITORY: &str = "GIT_DIR";
+
 pub fn run(turn: &mut Turn, pane: &mut Pane) -> Result<Value, Halt> {
     let prompt = turn.message("End with your answer as your last message: one JSON object, and nothing else.")?;
     let mut config = signin::carried_over(&mut turn.site);
     config.extend(mcp_servers(turn));
+    // Codex runs `git status` for itself, unconfined, where an agent may have configured a filter. So its git finds
+    // no repository, and only its commands' does.
+    turn.site.set(NO_REPOSITORY, "/dev/null");
     config.extend(settings(turn));
     let ours = turn.site.sandbox.take();
     let confinement = match &ours {
@@ -74,7 +79,8 @@ fn settings(turn: &Turn) -> [(String, Value); 9] {
     // Codex gets the credentials, and its commands do not.
     let added = turn.site.env.keys().filter(|name| !turn.post.site.env.contains_key(*name));
     let names = added.filter_map(|name| name.to_str());
-    let own: Vec<&str> = names.filter(|name| looks_secret(name) || *name == signin::KEYRING).collect();
+    let own: Vec<&str> =
+        names.filter(|name| looks_secret(name) || [signin::KEYRING, NO_REPOSITORY].contains(name)).collect();
     [
         ("approval_policy", json!("never")),
         ("shell_environment_policy", json!({"inherit": "all", "ignore_default_excludes": true, "exclude": own})),
