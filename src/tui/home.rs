@@ -34,6 +34,8 @@ const PREVIEW_BYTES: u64 = 32 << 10;
 /// Labelled lines, or why a launch would be refused.
 type Readiness = Result<Vec<(&'static str, String)>, String>;
 
+type Filler = Box<dyn FnOnce(&mut Document<'_>) -> anyhow::Result<()> + Send>;
+
 pub struct Home {
     repo: Repo,
     options: Options,
@@ -163,22 +165,21 @@ impl Home {
         let inner = canvas.panel(area, vec![span(title, canvas.theme.strong)], Vec::new(), false);
         if self.preview.as_ref().is_none_or(|(shown, _)| *shown != entry) {
             let (theme, now) = (canvas.theme.clone(), clock.now);
-            let source = match &entry {
-                Entry::Prd(path) => Ok(self.repo.root().join(path)),
-                Entry::Mission(index) => Err(self.missions[*index].dir.clone()),
+            let fill: Filler = match &entry {
+                Entry::Prd(path) => {
+                    let path = self.repo.root().join(path);
+                    Box::new(move |document| opening_of(&path).map(|text| document.markdown(&text)).map_err(Into::into))
+                }
+                Entry::Mission(index) => {
+                    let dir = self.missions[*index].dir.clone();
+                    Box::new(move |document| {
+                        dir.load().map(|mission| summary::write(document, &mission, now)).map_err(Into::into)
+                    })
+                }
             };
             let write = move || {
                 let mut document = Document::new(&theme);
-                let written = match source {
-                    Ok(path) => {
-                        opening_of(&path).map(|text| document.markdown(&text)).map_err(|error| error.to_string())
-                    }
-                    Err(dir) => dir
-                        .load()
-                        .map(|mission| summary::write(&mut document, &mission, now))
-                        .map_err(|error| error.to_string()),
-                };
-                written.unwrap_or_else(|error| document.prose(&error, theme.rejected));
+                fill(&mut document).unwrap_or_else(|error| document.prose(&error.to_string(), theme.rejected));
                 document.paras
             };
             (self.preview, self.pager) = (Some((entry, Later::start(&mut canvas.effects, write))), Pager::default());

@@ -212,7 +212,7 @@ impl Pager {
         }
     }
 
-    /// Returns whether some of the text is out of view.
+    /// Returns whether it needs a scrollbar: some text is out of view, and it is not just following.
     pub fn draw_text(&mut self, canvas: &mut Canvas<'_>, area: Rect, source: &dyn Source) -> bool {
         let layout = Layout::new(source, area);
         let last_top = layout.ending_at(layout.end());
@@ -240,7 +240,7 @@ impl Pager {
         }
         let status = self.status(canvas, last_top);
         canvas.footnote(area, status);
-        last_top > Place::default()
+        last_top > Place::default() && !self.following
     }
 
     fn in_view(&self, layout: &Layout<'_>) -> Range<usize> {

@@ -7,6 +7,7 @@ use rustix::process::Signal;
 use serde_json::json;
 use vt100::Color;
 
+use crate::support::processes::alive;
 use crate::support::{Project, Tty, assert_has, item, plan, with};
 
 const RUN: &[&str] = &["run", "prd.md", "--yes"];
@@ -115,6 +116,14 @@ fn a_signal_restores_the_terminal_and_leaves_the_agents_at_work() {
 }
 
 #[test]
+fn closing_the_terminal_ends_the_screen_and_no_agent() {
+    let project = hanging("echo at-work");
+    let screen = Tty::open(&project, RUN).see("at-work").pid();
+    project.until("the screen's process ends", || !alive(screen));
+    assert!(alive(project.crew.runs("murdock")[0].pid));
+}
+
+#[test]
 fn an_error_restores_the_terminal_and_stays_readable() {
     let project = blocking();
     let mut tty = Tty::open(&project, RUN);
@@ -219,6 +228,14 @@ fn the_home_screen_finds_a_prd_and_starts_it() {
         .see("Start the mission?");
     tty.press("y").see("plan is ready").press("H").see("● needs you");
     assert_has(&project.crew.runs("face")[0].prompt, "A card holds a balance.");
+}
+
+#[test]
+fn copying_sends_the_panes_text_to_the_clipboard() {
+    let project = hanging("echo at-work");
+    let mut tty = Tty::open(&project, RUN);
+    tty.see("at-work").press("\ty").see("Copied");
+    assert_has(&tty.everything_written(), "\x1b]52;c;");
 }
 
 #[test]

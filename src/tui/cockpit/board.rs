@@ -20,7 +20,7 @@ use crate::tui::theme::Theme;
 /// Below this width, the panes are tabs.
 const SIDE_BY_SIDE: u16 = 110;
 const NARROWEST_PANE: u16 = 36;
-const LOWEST_PANE: u16 = 11;
+const LOWEST_PANE: u16 = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Focus {

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use ratatui::layout::{Margin, Rect};
+use ratatui::style::Style;
 
 use super::Scene;
 use super::card::{self, Card, Shape};
@@ -10,7 +11,8 @@ use crate::mission::{Lane, Mission, Role, Stage, Step};
 use crate::tui::canvas::{Canvas, first_shown, split_left, split_top};
 use crate::tui::crew;
 use crate::tui::pager::{Direction, Motion, Query};
-use crate::tui::text::{plain, span, width};
+use crate::tui::text::{Span, plain, separated, span, width};
+use crate::tui::theme::Theme;
 
 const STAGES: [(Stage, Option<Role>); 9] = [
     (Stage::Face, Some(Role::Face)),
@@ -39,6 +41,14 @@ pub struct Columns {
 /// How much a lane matters right now: blocked, then running, then the rest.
 fn urgency(mission: &Mission, lane: &Lane) -> u8 {
     mission.track(lane).map_or(0, |track| if track.decision.is_some() { 2 } else { (!track.running.is_empty()).into() })
+}
+
+fn colour(column: usize, theme: &Theme) -> Style {
+    match STAGES[column] {
+        (_, Some(role)) => theme.agent(role),
+        (Stage::Done, None) => theme.passed,
+        (_, None) => theme.strong,
+    }
 }
 
 impl Columns {
@@ -123,37 +133,47 @@ impl Columns {
         widths
     }
 
+    /// A column's name, and how many cards it has.
+    fn heading(&self, column: usize, mission: &Mission, theme: &Theme) -> [Span; 2] {
+        let (stage, role) = STAGES[column];
+        let (style, tally) = match self.lanes[column].len() {
+            0 if stage <= Stage::Sosa && mission.plan.is_some() => (colour(column, theme), span(" ✓", theme.passed)),
+            0 => (role.map_or(theme.muted, |role| theme.agent(role)), plain("")),
+            count => (colour(column, theme).patch(theme.strong), span(format!(" {count}"), theme.muted)),
+        };
+        [span(stage.name(), style), tally]
+    }
+
+    /// The whole board on one row.
+    pub fn draw_strip(&self, canvas: &mut Canvas<'_>, area: Rect, mission: &Mission) {
+        let theme = canvas.theme;
+        let headings = (0..STAGES.len()).map(|column| {
+            let [name, tally] = self.heading(column, mission, theme);
+            let idle = self.lanes[column].is_empty();
+            if idle { vec![name.style(theme.muted)] } else { vec![name, tally] }
+        });
+        let separator = span(if area.width < 90 { "  " } else { " › " }, theme.border);
+        canvas.line(area.inner(Margin::new(1, 0)), separated(headings, &separator));
+    }
+
     pub fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, scene: Scene<'_>, focused: bool) {
         let (theme, mission) = (canvas.theme, scene.mission);
         let (seated, place) = (mission.seated(), self.place());
         let mut rest = area.inner(Margin::new(1, 0));
         let gap = if area.width < 140 { 1 } else { 2 };
         for (column, wide) in self.widths(rest.width.saturating_sub(8 * gap)).into_iter().enumerate() {
-            let ((stage, role), lanes) = (STAGES[column], &self.lanes[column]);
+            let (role, lanes) = (STAGES[column].1, &self.lanes[column]);
             let (name, below) = split_top(split_left(rest, wide).0, 1);
             let (rule, body) = split_top(below, 1);
             rest = split_left(rest, wide + gap).1;
 
-            let colour =
-                role.map_or(if stage == Stage::Done { theme.passed } else { theme.strong }, |r| theme.agent(r));
-            let mut title = vec![span(
-                stage.name(),
-                if lanes.is_empty() { role.map_or(theme.muted, |_| colour) } else { colour.patch(theme.strong) },
-            )];
-            title.push(match lanes.len() {
-                0 if stage <= Stage::Sosa && mission.plan.is_some() => span(" ✓", theme.passed),
-                0 => plain(""),
-                count => span(format!(" {count}"), theme.muted),
-            });
-            title.truncate(if width(&title) > wide.into() { 1 } else { 2 });
-            let job = role.map_or("", crew::job);
-            if !lanes.is_empty() && width(&title) + job.len() + 2 <= wide.into() {
-                canvas.line_right(name, [span(job, theme.muted)]);
-            }
-            canvas.line(name, title);
-            if body.is_empty() {
-                continue;
-            }
+            let ([title, tally], colour) = (self.heading(column, mission, theme), colour(column, theme));
+            let job =
+                role.filter(|_| !lanes.is_empty()).map(|role| span(format!(" {} ·", crew::job(role)), theme.muted));
+            let fullest = [vec![title.clone()], Vec::from_iter(job), vec![tally.clone()]].concat();
+            let fitting =
+                [fullest, vec![title.clone(), tally]].into_iter().find(|heading| width(heading) <= wide.into());
+            canvas.line(name, fitting.unwrap_or_else(|| vec![title]));
             let working = scene.is_live() && lanes.iter().any(|lane| urgency(mission, lane) > 0);
             canvas.repeat(rule, if working { "━" } else { "─" }, if working { colour } else { theme.border });
 

@@ -304,10 +304,20 @@ impl Screen for Cockpit {
             View::Summary(pager) => summary::draw(canvas, body, scene, pager),
             View::Dossier(dossier) => {
                 // The board keeps moving above a decision: its cards where there is room, else its headings.
-                let cards = area.height >= 38 && mission.phase() == Phase::Building;
-                let (columns, body) =
-                    split_top(body, if cards && in_inbox { 7 } else { (area.height >= 20 && in_inbox).into() });
-                self.board.columns.draw(canvas, split_top(columns, 6).0, scene, false);
+
+                let rows = match area.height {
+                    _ if !in_inbox => 0,
+                    38.. if mission.phase() == Phase::Building => 7,
+                    30.. => 2,
+                    20.. => 1,
+                    _ => 0,
+                };
+                let (columns, body) = split_top(body, rows);
+                match columns.height {
+                    0 => {}
+                    1 | 2 => self.board.columns.draw_strip(canvas, columns, mission),
+                    _ => self.board.columns.draw(canvas, split_top(columns, 6).0, scene, false),
+                }
                 let comments = if dossier.lane == Some(Lane::Review) { &self.desk.comments[..] } else { &[] };
                 dossier.draw(canvas, body, scene, comments);
             }

@@ -99,9 +99,12 @@ impl<'a> Tty<'a> {
         self
     }
 
+    pub fn pid(&self) -> u32 {
+        fs::read_to_string(self.project.home.join("pid")).unwrap().trim().parse().unwrap()
+    }
+
     pub fn signal(&mut self, signal: Signal) -> &mut Self {
-        let pid = fs::read_to_string(self.project.home.join("pid")).unwrap().trim().parse().unwrap();
-        kill_process(Pid::from_raw(pid).unwrap(), signal).unwrap();
+        kill_process(Pid::from_raw(self.pid() as i32).unwrap(), signal).unwrap();
         self
     }
 }
