@@ -26,33 +26,15 @@ struct Mission<'a> {
     lands: &'a [&'a str],
 }
 
-/// A project that can reach this machine's toolchains and registries.
 fn equipped() -> Project {
-    let mut project = Project::empty();
-    let wanted = |name: &str| {
-        ["CERT", "_CA_", "PROXY", "PIP_", "NPM_CONFIG_"].iter().any(|word| name.to_uppercase().contains(word))
-    };
-    project.env.extend(
-        std::env::vars().filter(|(name, _)| name == "PATH" || wanted(name)).map(|(name, value)| (name, value.into())),
-    );
-    let home = std::env::home_dir().unwrap();
-    for (name, usual) in [("RUSTUP_HOME", ".rustup"), ("CARGO_HOME", ".cargo")] {
-        project.env.insert(name.into(), std::env::var_os(name).unwrap_or_else(|| home.join(usual).into()));
-    }
+    let project = Project::equipped();
     project.configure("limits.attempts = 9");
     project.write("prd.md", "Double a number.\n");
     project
 }
 
-#[track_caller]
-fn sh(project: &Project, script: &str) -> String {
-    let ran = finish(&mut project.command("sh", &["-ec", script]));
-    assert_eq!(ran.code, Some(0), "{script}\n{}{}", ran.stdout, ran.stderr);
-    ran.stdout
-}
-
 fn commit_all(project: &Project) {
-    sh(project, "git add -A -- . ':!.rivals' && git commit -qm 'chore: start'");
+    project.sh("git add -A -- . ':!.rivals' && git commit -qm 'chore: start'");
 }
 
 impl Mission<'_> {
@@ -115,7 +97,7 @@ fn cargo_workspace() -> Project {
     project.write("app/src/lib.rs", "");
     project.write("app/Cargo.toml", "[package]\nname = 'app'\nedition = '2021'\n[dependencies]\nstrsim = '=0.11.1'\n");
     let metadata: Value =
-        serde_json::from_str(&sh(&project, "cd app; cargo metadata --format-version 1; rm Cargo.lock")).unwrap();
+        serde_json::from_str(&project.sh("cd app; cargo metadata --format-version 1; rm Cargo.lock")).unwrap();
     let strsim = metadata["packages"].as_array().unwrap().iter().find(|package| package["name"] == "strsim").unwrap();
     let source = Path::new(strsim["manifest_path"].as_str().unwrap()).parent().unwrap();
     assert!(Command::new("cp").arg("-R").arg(source).arg(project.repo.join("strsim")).status().unwrap().success());
@@ -124,7 +106,7 @@ fn cargo_workspace() -> Project {
         "[workspace]\nresolver = '2'\nmembers = ['app', 'strsim']\n[patch.crates-io]\nstrsim.path = 'strsim'\n",
     );
     project.write(".gitignore", "target\n");
-    sh(&project, "cargo generate-lockfile");
+    project.sh("cargo generate-lockfile");
     commit_all(&project);
     project
 }
@@ -179,7 +161,7 @@ fn an_npm_project_with_vitest_husky_and_commitlint() {
     project.write("src/old.test.js", "import { it } from 'vitest'\nit('is old', () => {})\nit('is older', () => {})\n");
     let tools =
         "vitest@3 vite@6 husky@9 @commitlint/cli@19 @commitlint/config-conventional@19 lint-staged@15 prettier@3";
-    sh(&project, &format!("npm install --save-dev {tools} && npx husky"));
+    project.sh(&format!("npm install --save-dev {tools} && npx husky"));
     commit_all(&project);
     let test = "import { it, expect } from 'vitest'\nimport { double } from './double.js'\nit('doubles', () => expect(double(2)).toBe(4))";
     let fields = json!({"tests": ["src/double.test.js"], "files": ["src/", "package.json"]});
@@ -215,7 +197,7 @@ fn jest_behind_make() {
     project.write("Makefile", "test:\n\tnpx jest\n");
     project.write(".gitignore", "node_modules\n");
     project.write("old.test.js", "it('is old', () => {})\nit('is older', () => {})\n");
-    sh(&project, "npm install --save-dev jest@29");
+    project.sh("npm install --save-dev jest@29");
     commit_all(&project);
     Mission {
         item: json!({"tests": ["double.test.js"], "files": ["double.js"]}),
@@ -236,7 +218,7 @@ fn jest_behind_make() {
 fn a_published_python_package_with_pytest() {
     let project = equipped();
     let fetch = "python3 -m pip download -q --no-deps --no-binary inflection -d .. inflection==0.5.1";
-    sh(&project, &format!("{fetch} && tar xzf ../inflection-0.5.1.tar.gz --strip-components 1 && rm -r *.egg-info"));
+    project.sh(&format!("{fetch} && tar xzf ../inflection-0.5.1.tar.gz --strip-components 1 && rm -r *.egg-info"));
     commit_all(&project);
     Mission {
         item: json!({"tests": ["test_double.py"], "files": ["inflection/"]}),

@@ -67,6 +67,31 @@ impl Project {
         project
     }
 
+    /// An empty one that can reach this machine's toolchains and registries.
+    pub fn equipped() -> Self {
+        let mut project = Self::empty();
+        let wanted = |name: &str| {
+            ["CERT", "_CA_", "PROXY", "PIP_", "NPM_CONFIG_"].iter().any(|word| name.to_uppercase().contains(word))
+        };
+        project.env.extend(
+            std::env::vars()
+                .filter(|(name, _)| name == "PATH" || wanted(name))
+                .map(|(name, value)| (name, value.into())),
+        );
+        let home = std::env::home_dir().unwrap();
+        for (name, usual) in [("RUSTUP_HOME", ".rustup"), ("CARGO_HOME", ".cargo")] {
+            project.env.insert(name.into(), std::env::var_os(name).unwrap_or_else(|| home.join(usual).into()));
+        }
+        project
+    }
+
+    #[track_caller]
+    pub fn sh(&self, script: &str) -> String {
+        let ran = finish(&mut self.command("sh", &["-ec", script]));
+        assert_eq!(ran.code, Some(0), "{script}\n{}{}", ran.stdout, ran.stderr);
+        ran.stdout
+    }
+
     /// Writes the repository's config, which lies over the user's.
     pub fn configure(&self, toml: &str) {
         self.write(".rivals/config.toml", toml);

@@ -39,7 +39,7 @@ fn strings(pid: u32, file: &str) -> Vec<Vec<u8>> {
 
 impl Project {
     /// Every process that has this project's home folder.
-    fn processes(&self) -> Vec<u32> {
+    pub fn processes(&self) -> Vec<u32> {
         let home = [b"HOME=", self.home.as_os_str().as_bytes()].concat();
         let pids = fs::read_dir("/proc").into_iter().flatten().flatten();
         let pids = pids.filter_map(|entry| entry.file_name().to_str()?.parse().ok());

@@ -2,10 +2,10 @@
 
 use std::fs;
 use std::io::{Read, Write};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Condvar, Mutex};
 
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::Signal;
 
 use super::{PATIENCE, Project, RIVALS};
 
@@ -26,6 +26,7 @@ pub struct Tty<'a> {
     keyboard: Box<dyn Write + Send>,
     /// The screen, and every byte that made it.
     shown: Arc<Mutex<(vt100::Parser, Vec<u8>)>>,
+    changed: Arc<Condvar>,
 }
 
 impl<'a> Tty<'a> {
@@ -41,15 +42,18 @@ impl<'a> Tty<'a> {
         let shown = Arc::new(Mutex::new((vt100::Parser::new(cells(45), cells(160), 0), Vec::new())));
         let (mut output, emulator) = (pty.master.try_clone_reader().unwrap(), shown.clone());
         let shell = pty.slave.spawn_command(command).unwrap();
+        let changed = Arc::new(Condvar::new());
+        let announce = changed.clone();
         std::thread::spawn(move || {
             let mut bytes = [0; 1 << 16];
             while let Ok(count @ 1..) = output.read(&mut bytes) {
                 let mut shown = emulator.lock().unwrap();
                 shown.0.process(&bytes[..count]);
                 shown.1.extend(&bytes[..count]);
+                announce.notify_all();
             }
         });
-        Self { project, shell, keyboard: pty.master.take_writer().unwrap(), master: pty.master, shown }
+        Self { project, shell, keyboard: pty.master.take_writer().unwrap(), master: pty.master, shown, changed }
     }
 
     pub fn screen(&self) -> vt100::Screen {
@@ -62,11 +66,11 @@ impl<'a> Tty<'a> {
 
     #[track_caller]
     pub fn until(&mut self, what: &str, condition: impl Fn(&vt100::Screen) -> bool) -> &mut Self {
-        let deadline = std::time::Instant::now() + PATIENCE;
-        while !condition(&self.screen()) {
-            assert!(std::time::Instant::now() < deadline, "never saw {what:?} in:\n{}", self.screen().contents());
-            std::thread::sleep(std::time::Duration::from_millis(20));
-        }
+        let shown = self.shown.lock().unwrap();
+        let (shown, wait) =
+            self.changed.wait_timeout_while(shown, PATIENCE, |shown| !condition(shown.0.screen())).unwrap();
+        assert!(!wait.timed_out(), "never saw {what:?} in:\n{}", shown.0.screen().contents());
+        drop(shown);
         self
     }
 
@@ -104,7 +108,7 @@ impl<'a> Tty<'a> {
     }
 
     pub fn signal(&mut self, signal: Signal) -> &mut Self {
-        kill_process(Pid::from_raw(self.pid() as i32).unwrap(), signal).unwrap();
+        super::processes::signal(self.pid(), signal);
         self
     }
 }
