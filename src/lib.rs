@@ -14,6 +14,8 @@ pub mod config;
 
 pub mod demo;
 
+pub mod draft;
+
 pub mod engine;
 
 pub mod eval;
@@ -25,6 +27,8 @@ pub mod mission;
 pub mod process;
 
 pub mod report;
+
+pub mod retro;
 
 pub mod ship;
 

@@ -30,7 +30,7 @@ pub use brief::Brief;
 pub use briefing::{LiveApp, Materials};
 pub use health::{Diagnosis, Health, examine_backends, examine_overrides};
 pub use prompt::{Part, Prompt};
-pub use role::built_in as built_in_prompt;
+pub use role::{alone, built_in as built_in_prompt, memory, memory_owner};
 pub use turn::{Post, Reply, Request, ask};
 
 use crate::mission::{Failure, Finish, JurorAnswer, Outcome, Plan, Role, Sink};

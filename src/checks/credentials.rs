@@ -60,6 +60,11 @@ impl Job<'_> {
     }
 }
 
+/// Whether the line has a token of a well-known kind in it.
+pub fn holds_credential(line: &str) -> bool {
+    token(line).is_some()
+}
+
 fn token(line: &str) -> Option<&'static str> {
     let words = line.split(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '-');
     words.filter(|word| word.len() >= 20).find_map(|word| {

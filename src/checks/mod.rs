@@ -22,6 +22,7 @@ mod suite;
 mod tidy;
 mod whole;
 
+pub use credentials::holds_credential;
 use job::Job;
 pub use ledger::Ledger;
 pub use lock::lock_for_take_over;

@@ -29,6 +29,8 @@ pub struct Cli {
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
+    /// Have an agent read the repository and write a PRD from an idea, for you to edit
+    Draft(DraftArgs),
     /// Start a mission
     Run {
         /// A text file that says what to build
@@ -122,6 +124,8 @@ pub enum Command {
     },
     /// Try a prompt, model or backend on changes with and without a planted defect
     Eval(super::eval::EvalArgs),
+    /// Propose lessons from past missions, as a branch for you to review
+    Retro(SoloArgs),
     /// Free disk space, never at the cost of unmerged work
     Clean,
     /// Print shell completions
@@ -168,6 +172,31 @@ pub struct EngineArgs {
     /// The most to spend before asking you
     #[arg(long, value_name = "USD", allow_negative_numbers = true)]
     pub budget: Option<f64>,
+}
+
+#[derive(Debug, Args)]
+pub struct SoloArgs {
+    /// The agent CLI, unless the role names its own
+    #[arg(long, value_name = "NAME")]
+    pub backend: Option<String>,
+    /// The most to spend
+    #[arg(long, value_name = "USD", allow_negative_numbers = true)]
+    pub budget: Option<f64>,
+}
+
+#[derive(Debug, Args)]
+pub struct DraftArgs {
+    /// What you want built, in a sentence or two
+    #[arg(required = true)]
+    pub idea: Vec<String>,
+    /// A new file for the PRD, in place of prd/TITLE.md
+    #[arg(long, short, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// Ask nothing: take the recommended answers, and list them as assumptions
+    #[arg(long, short)]
+    pub yes: bool,
+    #[command(flatten)]
+    pub solo: SoloArgs,
 }
 
 #[derive(Debug, Args)]

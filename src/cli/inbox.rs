@@ -101,7 +101,7 @@ fn score(mission: &Mission) -> String {
     lines.extend(score.reasons.iter().map(|reason| format!("  ! {reason}")));
     for part in &score.parts {
         lines.push(format!("  {} {}/{}", part.name, part.points, part.of));
-        lines.extend(part.losses.iter().map(|loss| format!("    -{} {}", loss.points, loss.reason)));
+        lines.extend(part.losses.iter().map(|loss| format!("    {} (-{})", loss.reason, loss.points)));
     }
     lines.join("\n") + "\n\n"
 }

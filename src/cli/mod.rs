@@ -14,6 +14,7 @@ mod progress;
 mod reports;
 mod run;
 mod ship;
+mod solo;
 mod status;
 
 use std::io::{self, ErrorKind, Write};
@@ -84,6 +85,8 @@ fn dispatch(Cli { mission, command }: Cli) -> Result<Exit> {
         Command::Doctor(format) => doctor::examine(format.json),
         Command::Prompt { role } => say(crate::agent::built_in_prompt(role)),
         Command::Eval(args) => eval::run(&args),
+        Command::Retro(args) => solo::retro(mission.as_deref(), args),
+        Command::Draft(args) => solo::draft(args),
         Command::Clean => control::clean(&repo()?),
         Command::Completions { shell } => {
             let mut script = Vec::new();
@@ -128,6 +131,9 @@ fn report(error: &anyhow::Error) -> Exit {
         return Exit::Done;
     }
     let _ = writeln!(io::stderr(), "rivals: {}", plain_text(&format!("{error:#}")));
+    if matches!(error.downcast_ref(), Some(engine::Error::Unanswered(engine::Unanswered::Stopped))) {
+        return Exit::Stopped;
+    }
     let refused = matches!(error.downcast_ref(), Some(engine::Error::Refused(_)));
     if refused || error.is::<mission::Refusal>() || error.is::<crate::config::Error>() {
         Exit::BadInput

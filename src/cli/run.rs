@@ -82,7 +82,12 @@ pub fn sweep(session: &Session, args: &EngineArgs) -> Result<Exit> {
     if args.output.is_headless() && session.is_running() {
         return super::say("The running engine has begun the sweep. `rivals logs sweep --follow` shows it.");
     }
-    drive(session, &args.options(), args.output)
+    let exit = drive(session, &args.options(), args.output)?;
+    if exit == Exit::Done && args.output.is_headless() && session.dir.load()?.sweep_failed() {
+        let why = "the sweep gave no verdict, so nothing was reviewed; `rivals logs sweep` shows why";
+        return Err(Error::Failed(why.into()).into());
+    }
+    Ok(exit)
 }
 
 pub fn drive(session: &Session, options: &Options, output: OutputArgs) -> Result<Exit> {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Error, Options, Result, Session};
 use crate::config::{self, Overrides, Settings};
-use crate::mission::{Action, Command, Event, Input, Mission, Rules, TaskId, Timestamp};
+use crate::mission::{Action, Command, Event, Input, Mission, Role, Rules, TaskId, Timestamp};
 use crate::store::{Journal, Lock};
 use crate::{agent, browser, checks, process};
 
@@ -54,6 +54,11 @@ impl Clerk {
                 Action::Approve => self.look_at_branch()?,
                 _ => {}
             }
+        }
+        if command == Command::Sweep {
+            // No mission needs the sweep's backend until now.
+            let settings = self.settings.reload(self.session.repo.root(), Overrides::default())?;
+            agent::check_role(&settings, Role::Sweep).map_err(Error::refused)?;
         }
         self.feed(Input::Command(command))
     }

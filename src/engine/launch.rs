@@ -77,7 +77,7 @@ impl Prd {
 }
 
 /// As many whole words as fit, safe in a branch name, a folder name and a shell.
-fn slug(text: &str) -> String {
+pub fn slug(text: &str) -> String {
     let mut slug = String::new();
     for word in text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()) {
         if slug.len() + word.len() >= LONGEST_NAME {

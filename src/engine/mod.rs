@@ -26,7 +26,7 @@ use etcetera::BaseStrategy;
 use serde::{Deserialize, Serialize};
 
 pub use clerk::check_usable;
-pub use launch::{Launch, PRD_LIMIT, Prd};
+pub use launch::{Launch, PRD_LIMIT, Prd, slug};
 pub use rehearsal::Rehearsal;
 pub use session::{Attachment, Session, refuse_agents};
 pub use solo::{Solo, Unanswered, cancel_on_signal};
@@ -61,6 +61,8 @@ pub enum Error {
     Io(&'static str, io::Error),
     #[error("{0}")]
     Failed(String),
+    #[error(transparent)]
+    Unanswered(#[from] Unanswered),
 }
 
 pub type Result<T> = std::result::Result<T, Error>;

@@ -6,10 +6,10 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
 use super::desk::Desk;
-use super::{Error, Result, session, state_folder, supervisor};
+use super::{Error, Result, materials, session, state_folder, supervisor};
 use crate::agent::{self, Part, Post, Prompt, Request};
 use crate::config::Settings;
-use crate::git::{self, Pool, Repo, Slot};
+use crate::git::{self, Pool, Repo};
 use crate::mission::{Activity, Conversation, Failure, Finish, Interruption, Role, Sink, Timestamp, counted, fenced};
 use crate::process::{self, Cancel, Site};
 
@@ -19,19 +19,20 @@ const LONGEST_WAIT: Duration = Duration::from_secs(15 * 60);
 const DEFAULT_BUDGET_USD: f64 = 25.0;
 
 pub struct Solo {
+    role: Role,
     settings: Settings,
     desk: Desk,
     site: Site,
-    scratch: std::path::PathBuf,
     cancel: Cancel,
-    conversation: Option<(Role, String, Conversation)>,
+    /// With the backend that holds it.
+    conversation: Option<(String, Conversation)>,
     /// `None` until a run has reported a cost.
     pub cost_usd: Option<f64>,
 }
 
 #[derive(Debug, thiserror::Error)]
 pub enum Unanswered {
-    #[error("stopped; nothing was written")]
+    #[error("stopped")]
     Stopped,
     #[error("{}", [&*.0.summary, &.0.evidence].join("\n").trim_end())]
     GaveUp(Failure),
@@ -56,10 +57,10 @@ pub fn cancel_on_signal() -> Result<Cancel> {
 }
 
 impl Solo {
-    /// Claims a slot with the files of `commit`, once it is sure that `roles` can be played there.
-    pub fn open(repo: &Repo, settings: Settings, roles: &[Role], commit: &str, cancel: &Cancel) -> Result<Self> {
+    /// Claims a slot with the files of `commit`, once it is sure that `role` can be played there.
+    pub fn open(repo: &Repo, settings: Settings, role: Role, commit: &str, cancel: &Cancel) -> Result<Self> {
         session::refuse_agents()?;
-        roles.iter().try_for_each(|role| agent::check_role(&settings, *role)).map_err(Error::refused)?;
+        agent::check_role(&settings, role).map_err(Error::refused)?;
         if settings.sandbox.enabled {
             process::sandbox_support().map_err(Error::refused)?;
         }
@@ -69,46 +70,36 @@ impl Solo {
             Ok(()) | Err(git::Error::Cancelled) => {}
             Err(error) => return Err(error.into()),
         }
-        let (site, scratch) = (desk.site(&settings), desk.slot.scratch());
-        Ok(Self { settings, desk, site, scratch, cancel: cancel.clone(), conversation: None, cost_usd: None })
+        let site = desk.site(&settings);
+        Ok(Self { role, settings, desk, site, cancel: cancel.clone(), conversation: None, cost_usd: None })
     }
 
-    pub fn slot(&self) -> &Slot {
-        &self.desk.slot
-    }
-
-    /// For one run with no second attempt, through [`agent::run`] or [`agent::ask`].
-    pub fn post(&self, role: Role) -> Post<'_> {
-        Post {
-            settings: &self.settings,
-            backend: self.settings.backend_of(role),
-            site: &self.site,
-            slot: self.desk.slot.number(),
-            scratch: &self.scratch,
-            budget_usd: Some(self.budget_left_usd()),
-            cancel: &self.cancel,
-        }
+    /// How the role's prompt begins: its text, the project's instructions at `commit`, and the person's lessons.
+    pub fn opening(&self, commit: &str) -> Result<Prompt> {
+        let repo = self.desk.slot.repo();
+        agent::alone(self.role, &repo.root().join(".rivals"), &materials::instructions(repo, commit))
+            .map_err(Error::refused)
     }
 
     /// Asks until there is an answer in which `flaw` finds nothing, sending back what was wrong with each that failed.
-    /// A later question to the same role carries the conversation on.
+    /// A later question carries the conversation on.
     pub fn ask<T: DeserializeOwned + JsonSchema>(
         &mut self,
-        role: Role,
         prompt: &Prompt,
         flaw: impl Fn(&T) -> Option<String>,
         sink: &mut dyn Sink,
     ) -> std::result::Result<T, Unanswered> {
         let give_up = |summary: String, evidence: String| Err(Unanswered::GaveUp(Failure::new(summary, evidence)));
-        let rules = self.settings.rules(false);
+        let (role, rules) = (self.role, self.settings.rules(false));
         let mut backend = self.settings.backend_of(role).to_owned();
         let mut fallback = rules.crew.get(&role).and_then(|seat| seat.fallback.clone());
         let (mut failures, mut pause, mut waited) = (Vec::new(), Duration::from_secs(1), Duration::ZERO);
+        notice(sink, format!("{role} starts, on {backend}."));
         while !self.cancel.is_cancelled() {
             if self.budget_left_usd() <= 0.0 {
                 return give_up("the budget is spent; raise `budget_usd` under `[limits]`".into(), String::new());
             }
-            let answer = self.run(role, &backend, prompt, &failures, sink).and_then(|answer| match flaw(&answer) {
+            let answer = self.run(&backend, prompt, &failures, sink).and_then(|answer| match flaw(&answer) {
                 None => Ok(answer),
                 Some(flaw) => Err(Finish::Failed(Failure::new("The answer cannot be used", flaw))),
             });
@@ -156,7 +147,6 @@ impl Solo {
 
     fn run<T: DeserializeOwned + JsonSchema>(
         &mut self,
-        role: Role,
         backend: &str,
         prompt: &Prompt,
         failures: &[Failure],
@@ -167,11 +157,20 @@ impl Solo {
             let text = format!("Your last run did not count: {summary}\n\n{}", fenced("text", evidence));
             prompt.section(Part::Now, "What went wrong", &text);
         }
-        let earlier = self.conversation.take().filter(|(who, on, _)| *who == role && on == backend);
-        let resume = earlier.as_ref().map(|(_, _, conversation)| conversation);
-        let request = Request { resume, escalated: failures.len() >= 3, ..Request::new(role, &prompt) };
-        let reply = agent::ask(&request, &Post { backend, ..self.post(role) }, sink);
-        self.conversation = reply.conversation.map(|conversation| (role, backend.to_owned(), conversation));
+        let earlier = self.conversation.take().filter(|(on, _)| on == backend);
+        let resume = earlier.as_ref().map(|(_, conversation)| conversation);
+        let request = Request { resume, escalated: failures.len() >= 3, ..Request::new(self.role, &prompt) };
+        let post = Post {
+            settings: &self.settings,
+            backend,
+            site: &self.site,
+            slot: self.desk.slot.number(),
+            scratch: &self.desk.slot.scratch(),
+            budget_usd: Some(self.budget_left_usd()),
+            cancel: &self.cancel,
+        };
+        let reply = agent::ask(&request, &post, sink);
+        self.conversation = reply.conversation.map(|conversation| (backend.to_owned(), conversation));
         if let Some(cost) = reply.usage.cost_usd {
             *self.cost_usd.get_or_insert(0.0) += cost;
         }

@@ -321,8 +321,7 @@ impl Turn<'_> {
     }
 
     fn begin_sweep(&mut self) -> Checked {
-        let reviewed = self.mission.inbox().any(|decision| matches!(decision.kind(), Kind::Final | Kind::Escalation));
-        if !reviewed && self.mission.completed.is_none() {
+        if !self.mission.is_reviewed() {
             return refuse("a sweep looks at a finished mission, and this one has not had its final review yet");
         }
         if self.mission.sweep.step.is_none() {

@@ -1,8 +1,8 @@
 //! Looking back: which verdicts and checks stand for the work as it is, and what the juror made of each finding.
 
 use super::{
-    Confidence, Finding, Finish, Happening, Item, Lane, Mission, Progress, Requirement, Role, Severity, Step, Task,
-    TaskId, Unnoticed,
+    Confidence, Finding, Finish, Happening, Item, Judgement, Lane, Mission, Progress, Requirement, Role, Severity,
+    Step, Task, TaskId, Unnoticed,
 };
 
 /// Out of 10. A blocker that the juror is less sure of becomes minor.
@@ -93,6 +93,18 @@ impl Mission {
             Happening::Rejected { lane, by, .. } => Some((lane, *by)),
             _ => None,
         })
+    }
+
+    /// The last run of the latest sweep, once that has ended.
+    pub fn last_sweep(&self) -> Option<&Task> {
+        self.history(&Lane::Sweep)
+            .rfind(|task| task.step == Step::Agent(Role::Sweep))
+            .filter(|_| self.sweep.step.is_none())
+    }
+
+    /// The latest sweep has ended with no verdict, so nothing was reviewed.
+    pub fn sweep_failed(&self) -> bool {
+        self.last_sweep().is_some_and(|task| task.verdict().is_none_or(|verdict| verdict.outcome == Judgement::Blocked))
     }
 
     /// The requirements whose items were all dropped.

@@ -67,7 +67,9 @@ impl Turn<'_> {
         let as_bug =
             |finding: Finding| Finding { text: format!("Add a `bug` item for this: {}", finding.text), ..finding };
         let bugs: Vec<Finding> = opinion.findings.into_iter().filter(Finding::blocks).map(as_bug).collect();
-        if !bugs.is_empty() {
+        if bugs.is_empty() {
+            self.emit(Event::Noticed("The sweep found no bug.".into()));
+        } else {
             self.emit(Event::Revived);
             self.end_review("the sweep found bugs");
             self.replan(bugs, Vec::new());

@@ -112,10 +112,15 @@ impl Decision {
 }
 
 impl Mission {
-    /// There is a score while the final review awaits the person, and once they have approved it.
+    /// The final review awaits the person, or they have approved it.
+    pub fn is_reviewed(&self) -> bool {
+        self.completed.is_some()
+            || self.inbox().any(|decision| matches!(decision.kind(), Kind::Final | Kind::Escalation))
+    }
+
+    /// A mission has a score while it [`Mission::is_reviewed`].
     pub fn score(&self) -> Option<Score> {
-        let awaited = self.inbox().any(|decision| matches!(decision.kind(), Kind::Final | Kind::Escalation));
-        if !awaited && self.completed.is_none() {
+        if !self.is_reviewed() {
             return None;
         }
         let (mut rejects, doubts) = (self.standing_rejection(), self.doubts());
@@ -210,7 +215,7 @@ impl Mission {
             "Output",
             vec![
                 charge(unmet, "requirement", &format!("{{}} of {all} waived or not met"), 12, 12).among(all),
-                charge(open_doubts, "doubt", "{} left open, as the gate says", 4, 8),
+                charge(open_doubts, "open point", "The gate names {}", 4, 8),
                 charge(
                     self.rulings_of(Action::Accept).filter(guards).count(),
                     "time",

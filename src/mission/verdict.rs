@@ -102,6 +102,16 @@ pub struct Confidence {
     pub confidence: u8,
 }
 
+impl Question {
+    /// The options with the recommendation among them, and its place.
+    pub fn choices(&self) -> (Vec<&String>, Option<usize>) {
+        let apart = self.recommended.iter().filter(|recommended| !self.options.contains(recommended));
+        let options: Vec<&String> = apart.chain(&self.options).collect();
+        let recommended = options.iter().position(|option| Some(*option) == self.recommended.as_ref());
+        (options, recommended)
+    }
+}
+
 impl Area {
     pub fn name(self) -> &'static str {
         match self {

@@ -162,6 +162,12 @@ pub struct Ran<'a> {
     pub spend: Spend,
 }
 
+impl Screenshot<'_> {
+    pub fn name(&self) -> &str {
+        self.path.rsplit('/').next().unwrap_or_default()
+    }
+}
+
 fn speaker_key<S: serde::Serializer>(speaker: &Speaker, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.serialize_str(speaker.key())
 }

@@ -74,7 +74,7 @@ impl Page<'_> {
 
     fn score(&self, score: &Score) -> Vec<String> {
         let parts = score.parts.iter().map(|part| {
-            let losses = part.losses.iter().map(|loss| format!("−{} {}", loss.points, loss.reason));
+            let losses = part.losses.iter().map(|loss| format!("{} (−{})", loss.reason, loss.points));
             format!("{} {}/{}\n{}", part.name, part.points, part.of, list(losses))
         });
         let reasons = score.reasons.iter().map(|reason| format!("**Not SHIP:** {}.", self.words(reason)));
@@ -152,7 +152,7 @@ impl Page<'_> {
 
     fn screenshots(&self) -> impl Iterator<Item = String> {
         self.report.screenshots.iter().map(|shot| {
-            let path = if self.short { shot.path.rsplit('/').next().unwrap_or_default() } else { &shot.path };
+            let path = if self.short { shot.name() } else { &shot.path };
             let item = shot.item.map(|item| format!(" on {}", prose(item))).unwrap_or_default();
             format!("{}{item}, run {}: {}", shot.by, shot.task, code(path))
         })
@@ -209,6 +209,8 @@ impl Page<'_> {
         });
         // Each ruling is shown under the finding that it is about.
         let details = said.details.iter().filter(|_| said.kind != "ruling").map(|detail| self.words(detail));
+        let shots = self.report.screenshots.iter().filter(|shot| Some(shot.task) == said.task);
+        let details = details.chain(shots.map(|shot| format!("Screenshot: {}", code(shot.name()))));
         let speaker = if said.speaker == Speaker::Person { "Person".into() } else { said.speaker.to_string() };
         format!("{} **{speaker}**: {}\n{}", said.mark.symbol(), self.words(&said.text), list(findings.chain(details)))
     }

@@ -8,11 +8,13 @@ mod markdown;
 mod plan;
 mod spend;
 mod stats;
+#[cfg(test)]
+mod tests;
 mod text;
 
 pub use facts::Report;
 pub use markdown::{markdown, markdown_within};
 pub use plan::plan_within;
-pub use spend::Spend;
+pub use spend::{Spend, dollars};
 pub use stats::Stats;
 pub use text::prose;

@@ -70,8 +70,8 @@ impl<'a> Clock<'a> {
 
     pub fn elapsed_seconds(&self) -> f64 {
         let mission = self.mission;
-        let latest = self.ends.iter().copied().fold(mission.updated, Timestamp::max);
-        let end = mission.completed.or(mission.abandoned).unwrap_or(latest);
+        let settled = mission.completed.or(mission.abandoned).unwrap_or(mission.updated);
+        let end = self.ends.iter().copied().fold(settled, Timestamp::max);
         end.duration_since(mission.origin.started).as_secs_f64().max(0.0)
     }
 }
@@ -129,7 +129,7 @@ impl Spend {
 
 pub fn dollars(usd: f64) -> String {
     // A real cost must not be rounded to nothing.
-    if usd > 0.0 && usd < 0.01 { format!("${usd:.4}") } else { format!("${usd:.2}") }
+    if usd > 0.0 && usd < 0.005 { "<$0.01".into() } else { format!("${usd:.2}") }
 }
 
 pub fn duration(seconds: f64) -> String {

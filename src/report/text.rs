@@ -2,7 +2,7 @@
 //! a link, a mention or `Fixes #1` would do something.
 
 use crate::mission::{fenced, inline_code};
-use crate::store::plain_text;
+use crate::store::{one_line, plain_text};
 
 /// One line that can stand anywhere outside a table. The writer's own `code` stays code.
 pub fn prose(text: &str) -> String {
@@ -31,10 +31,6 @@ pub fn code(text: &str) -> String {
 /// Several lines, as they were written.
 pub fn verbatim(text: &str) -> String {
     fenced("text", &plain_text(text))
-}
-
-fn one_line(text: &str) -> String {
-    plain_text(text).split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// A forge finds mentions, references and addresses after it has rendered the text, so only code stops them.

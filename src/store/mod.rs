@@ -13,7 +13,7 @@ pub use archive::{Archive, Listed, MissionDir};
 pub use journal::{FORMAT, Follower, Journal};
 pub use lock::Lock;
 pub use log::{LogReader, LogWriter, Page};
-pub use text::plain_text;
+pub use text::{one_line, plain_text};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

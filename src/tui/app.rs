@@ -47,6 +47,8 @@ pub struct App {
     pub clock: Clock,
     /// For the runtime to carry out.
     pub effects: Vec<Effect>,
+    /// Over the open screen, which carries on behind it.
+    front: Option<Box<dyn Screen>>,
     overlay: Option<Overlay>,
     toast: Option<Toast>,
     targets: Vec<(Rect, Target)>,
@@ -54,7 +56,7 @@ pub struct App {
 
 impl App {
     pub fn new(open: Open, theme: Theme, clock: Clock) -> Self {
-        Self { open, theme, clock, effects: Vec::new(), overlay: None, toast: None, targets: Vec::new() }
+        Self { open, theme, clock, effects: Vec::new(), front: None, overlay: None, toast: None, targets: Vec::new() }
     }
 
     pub fn cockpit(&mut self) -> Option<&mut Cockpit> {
@@ -62,16 +64,18 @@ impl App {
     }
 
     fn screen(&self) -> &dyn Screen {
-        match &self.open {
-            Open::Home(home) => &**home,
-            Open::Mission(cockpit) => &**cockpit,
+        match (&self.front, &self.open) {
+            (Some(front), _) => &**front,
+            (None, Open::Home(home)) => &**home,
+            (None, Open::Mission(cockpit)) => &**cockpit,
         }
     }
 
     fn screen_mut(&mut self) -> &mut dyn Screen {
-        match &mut self.open {
-            Open::Home(home) => &mut **home,
-            Open::Mission(cockpit) => &mut **cockpit,
+        match (&mut self.front, &mut self.open) {
+            (Some(front), _) => &mut **front,
+            (None, Open::Home(home)) => &mut **home,
+            (None, Open::Mission(cockpit)) => &mut **cockpit,
         }
     }
 
@@ -82,6 +86,9 @@ impl App {
                 Effect::Say(text) => self.toast = Some(Toast { text, until: Some(self.clock.now + TOAST_TIME) }),
                 Effect::Warn(text) => self.toast = Some(Toast { text, until: None }),
                 Effect::Ask(dialog) => self.overlay = Some(Overlay::Dialog(dialog)),
+                // A question that the last screen asked goes with it.
+                Effect::Front(screen) => (self.front, self.overlay) = (screen, None),
+                Effect::All(effects) => self.take_on(effects),
                 other => self.effects.push(other),
             }
         }
@@ -90,6 +97,7 @@ impl App {
     /// When the screen will look different with nothing having happened.
     pub fn next_change(&self) -> Option<Timestamp> {
         let tick = if let Open::Mission(cockpit) = &self.open { cockpit.tick_seconds() } else { None };
+        let tick = self.screen().ticks().then_some(1).or(tick);
         let tick = tick.and_then(|tick| Timestamp::from_second((self.clock.now.as_second() / tick + 1) * tick).ok());
         tick.into_iter().chain(self.toast.as_ref().and_then(|toast| toast.until)).min()
     }
@@ -160,7 +168,7 @@ impl App {
             }
             (Action::Quit, None) => Some(match self.cockpit().is_some_and(|cockpit| cockpit.is_busy()) {
                 true => Effect::Ask(Box::new(Dialog::quitting())),
-                false => Effect::Quit(Ending::Quit),
+                false => self.screen().parting().unwrap_or(Effect::Quit(Ending::Quit)),
             }),
             (action, overlay) => {
                 self.overlay = overlay;
@@ -210,6 +218,8 @@ impl App {
     }
 
     pub fn draw(&mut self, buffer: &mut Buffer) {
+        let news = self.screen_mut().catch_up();
+        self.take_on(news);
         let (area, theme, clock) = (buffer.area, self.theme.clone(), self.clock.clone());
         self.toast.take_if(|toast| toast.until.is_some_and(|until| until <= clock.now));
         let mut canvas = Canvas::new(buffer, &theme);

@@ -1,5 +1,7 @@
 //! Questions that come before something which cannot be undone.
 
+use std::path::PathBuf;
+
 use ratatui::layout::{Margin, Rect};
 use ratatui::style::Style;
 
@@ -18,6 +20,11 @@ pub struct Dialog {
 impl Dialog {
     pub fn confirm(title: impl Into<String>, text: impl Into<String>, yes: Effect) -> Effect {
         Effect::Ask(Box::new(Self { title: title.into(), text: text.into(), yes: Some(yes) }))
+    }
+
+    pub fn launching(name: &str, prd: PathBuf) -> Effect {
+        let text = format!("The crew sets to work on {name}, on a branch of its own.");
+        Self::confirm("Start the mission?", text, Effect::Launch(prd))
     }
 
     pub fn quitting() -> Self {

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::Ending;
 use super::dialog::Dialog;
+use super::screen::Screen;
 use crate::engine::Session;
 use crate::mission::{Command, DecisionId};
 
@@ -15,6 +16,11 @@ pub enum Effect {
     Warn(String),
     Ask(Box<Dialog>),
     Work(Box<dyn FnOnce() + Send>),
+    /// Like `Work`, but it may start an agent.
+    Agent(Box<dyn FnOnce() + Send>),
+    /// Puts a screen in front of the open one, or takes it away.
+    Front(Option<Box<dyn Screen>>),
+    All(Vec<Effect>),
     /// A growing log is in view, and was drawn at this size.
     Follow(PathBuf, u64),
     Send(Command),
@@ -23,6 +29,7 @@ pub enum Effect {
     Alert(String),
     /// Opens this text in the person's editor.
     EditPlan(DecisionId, String),
+    EditFile(PathBuf),
     TakeOver(DecisionId),
     HandBack(DecisionId),
     /// Starts a mission from this PRD.

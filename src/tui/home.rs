@@ -17,7 +17,9 @@ use super::dialog::Dialog;
 use super::effect::{Effect, Later};
 use super::keymap::{Action, Scope};
 use super::pager::{Motion, Pager};
+use super::reader::Reader;
 use super::screen::{Clock, Screen};
+use super::solo::Solo;
 use super::text::figures::age;
 use super::text::{Document, Fit, Para, Span, plain, span};
 use super::theme::Theme;
@@ -114,10 +116,7 @@ impl Home {
         let inner = canvas.panel(area, title, filter.into_iter().collect(), self.cursor < prds.len());
         if self.prds.is_some() && prds.is_empty() {
             let mut hint = Document::new(theme);
-            hint.prose(
-                "No PRD found. Write what you want built in a Markdown file, or press / and type a path.",
-                theme.muted,
-            );
+            hint.prose("No PRD found. Press n to draft one from an idea, or / to type a path.", theme.muted);
             canvas.paras(inner, &hint.paras);
         }
         canvas.list(inner, prds.len(), self.cursor.min(prds.len()), |_, index| {
@@ -259,6 +258,8 @@ impl Screen for Home {
         match action {
             Action::Open => self.entry().is_some(),
             Action::Cycle(_) => !self.missions.is_empty() && !self.prds().is_empty(),
+            Action::Report => matches!(self.entry(), Some(Entry::Mission(_))),
+            Action::Stats | Action::Retro => !self.missions.is_empty(),
             Action::Close => !self.words.is_empty(),
             _ => true,
         }
@@ -270,11 +271,16 @@ impl Screen for Home {
             (Action::Move(motion), _) => self.cursor = motion.in_list(self.cursor, prds + self.missions.len()),
             (Action::Cycle(_), _) => self.cursor = if self.cursor < prds { prds } else { 0 },
             (Action::Close, _) => self.search(""),
+            (Action::Draft, _) => return Some(Solo::draft(&self.repo, &self.options.overrides)),
+            (Action::Retro, _) => return Some(Solo::retro(&self.repo, &self.options.overrides)),
+            (Action::Stats, _) => return Some(Reader::stats(Archive::of(self.repo.common_dir())).show()),
+            (Action::Report, Some(Entry::Mission(index))) => {
+                return Some(Reader::report(self.missions[index].dir.clone()).show());
+            }
             (Action::Open, Some(Entry::Mission(index))) => {
                 return Some(Effect::Open(Session { repo: self.repo.clone(), dir: self.missions[index].dir.clone() }));
             }
             (Action::Open, Some(Entry::Prd(path))) => {
-                let launch = Effect::Launch(self.repo.root().join(&path));
                 return Some(match self.readiness_of(&path) {
                     Some(Err(why)) => {
                         let refusal = Effect::Warn(why.clone());
@@ -282,11 +288,7 @@ impl Screen for Home {
                         self.readiness = None;
                         refusal
                     }
-                    _ => Dialog::confirm(
-                        "Start the mission?",
-                        format!("The crew sets to work on {path}, on a branch of its own."),
-                        launch,
-                    ),
+                    _ => Dialog::launching(&path, self.repo.root().join(&path)),
                 });
             }
             _ => {}

@@ -8,13 +8,16 @@ mod canvas;
 mod cockpit;
 mod crew;
 mod dialog;
+mod editor;
 mod effect;
 mod help;
 mod home;
 mod keymap;
 mod pager;
+mod reader;
 mod runtime;
 mod screen;
+mod solo;
 #[cfg(test)]
 mod tests;
 mod text;

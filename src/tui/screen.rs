@@ -49,5 +49,20 @@ pub trait Screen {
     /// The words in the search box have changed.
     fn search(&mut self, words: &str);
 
+    /// Takes in what has happened off the key path, before a frame is drawn.
+    fn catch_up(&mut self) -> Vec<Effect> {
+        Vec::new()
+    }
+
+    /// Whether it shows a running stopwatch.
+    fn ticks(&self) -> bool {
+        false
+    }
+
+    /// The question to ask before quitting, if that would lose something of its own.
+    fn parting(&self) -> Option<Effect> {
+        None
+    }
+
     fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect, clock: &Clock);
 }

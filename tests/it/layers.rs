@@ -17,7 +17,7 @@ const CORE: &[(&str, &[&str])] = &[
     ("report", &["mission", "store"]),
 ];
 /// Each may use the core, and those before it.
-const OUTER: &[&str] = &["engine", "ship", "demo", "eval", "tui", "cli"];
+const OUTER: &[&str] = &["engine", "ship", "draft", "retro", "demo", "eval", "tui", "cli"];
 
 fn sources(folder: &Path) -> Vec<PathBuf> {
     let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());

@@ -2,4 +2,5 @@ mod building;
 mod planning;
 mod properties;
 mod reviewing;
+mod scoring;
 mod waiting;

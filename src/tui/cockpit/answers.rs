@@ -9,17 +9,9 @@ use crate::tui::text::{Document, Para, plain, span};
 
 #[derive(Default)]
 pub struct Answers {
-    given: Vec<String>,
+    pub given: Vec<String>,
     /// Among the options of the question in hand. Without one, on Sosa's recommendation.
     pub cursor: Option<usize>,
-}
-
-/// The options with Sosa's recommendation among them, and its place.
-fn options(question: &Question) -> (Vec<&String>, Option<usize>) {
-    let apart = question.recommended.iter().filter(|recommended| !question.options.contains(recommended));
-    let options: Vec<&String> = apart.chain(&question.options).collect();
-    let recommended = options.iter().position(|option| Some(*option) == question.recommended.as_ref());
-    (options, recommended)
 }
 
 impl Answers {
@@ -29,29 +21,31 @@ impl Answers {
     }
 
     fn marked(&self, question: &Question) -> usize {
-        self.cursor.or(options(question).1).unwrap_or(0)
+        self.cursor.or(question.choices().1).unwrap_or(0)
     }
 
     pub fn go(&mut self, motion: Motion, questions: &[Question]) {
         if let Some(question) = questions.get(self.current()) {
-            self.cursor = Some(motion.in_list(self.marked(question), options(question).0.len() + 1));
+            self.cursor = Some(motion.in_list(self.marked(question), question.choices().0.len() + 1));
         }
     }
 
     /// The marked option; none if the person wants to write their own.
     pub fn option(&self, questions: &[Question]) -> Option<String> {
         let question = questions.get(self.current())?;
-        options(question).0.get(self.marked(question)).map(|option| (*option).clone())
+        question.choices().0.get(self.marked(question)).map(|option| (*option).clone())
     }
 
-    /// Once every question has its answer, gives them as one note.
-    pub fn give(&mut self, answer: String, questions: &[Question]) -> Option<String> {
+    /// Once every question has its answer, gives them all.
+    pub fn record(&mut self, answer: String, questions: &[Question]) -> Option<Vec<String>> {
         self.given.push(answer);
         self.cursor = None;
-        if self.current() < questions.len() {
-            return None;
-        }
-        let mut given = std::mem::take(&mut self.given);
+        (self.current() >= questions.len()).then(|| std::mem::take(&mut self.given))
+    }
+
+    /// Like [`Answers::record`], but as one note.
+    pub fn give(&mut self, answer: String, questions: &[Question]) -> Option<String> {
+        let mut given = self.record(answer, questions)?;
         if given.len() == 1 {
             return given.pop();
         }
@@ -81,7 +75,7 @@ impl Answers {
                 document.entry([span("   ✓ ", theme.passed)], answer, Style::new());
                 continue;
             }
-            let (options, recommended) = options(question);
+            let (options, recommended) = question.choices();
             let rows = options.iter().enumerate().map(|(index, option)| {
                 vec![plain(option), span(if Some(index) == recommended { "  ★ recommended" } else { "" }, theme.passed)]
             });

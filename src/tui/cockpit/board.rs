@@ -148,7 +148,7 @@ impl Board {
     }
 
     fn transcript(&mut self, task: TaskId) -> &mut Transcript {
-        self.transcripts.entry(task).or_insert_with(|| Transcript::new(task))
+        self.transcripts.entry(task).or_insert_with(Transcript::new)
     }
 
     pub fn search(&mut self, query: Option<Query>, mission: &Mission) {
@@ -278,7 +278,7 @@ impl Board {
         let figures = run_figures(scene, scene.mission.task(task), theme);
         let wide = width(&figures) as u16 + 2;
         let inner = canvas.panel(area, title, figures, focused);
-        self.transcript(task).draw(canvas, inner, scene);
+        self.transcript(task).draw(canvas, inner, scene, task);
         wide
     }
 }

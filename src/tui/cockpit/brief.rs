@@ -38,6 +38,7 @@ pub fn write(
             thread.rounds(document, scene, Depth::Sides);
         }
         Cause::Final | Cause::Escalation => {
+            mission.score().inspect(|score| super::score::write(document, score));
             your_comments(document, comments);
             overview::review(document, mission);
             ways_out(document, mission, decision);
@@ -106,7 +107,9 @@ pub fn consequence(mission: &Mission, decision: &Decision, action: Ruling) -> St
         (Cause::Held(Hold::Budget), Ruling::Retry) => "Grant as much again.".into(),
         (Cause::Held(Hold::Backend(name)), Ruling::Retry) => format!("Try {name} again, once you have seen to it."),
         (Cause::Final, Ruling::Approve) => {
-            format!("Complete the mission. The work stays on {}.", mission.origin.branch)
+            let doubted = mission.score().filter(|score| score.gate != mission::Readiness::Ship);
+            let though = doubted.map(|score| format!(", though the gate says {}", score.gate)).unwrap_or_default();
+            format!("Complete the mission{though}. The work stays on {}.", mission.origin.branch)
         }
         (Cause::Escalation, Ruling::Approve) => "Complete the mission over Stockwell's objections.".into(),
         (Cause::Plan { .. }, Ruling::Approve) => "Build this plan over Sosa's objections.".into(),

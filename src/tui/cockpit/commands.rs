@@ -38,6 +38,7 @@ impl Cockpit {
         let (mission, kind) = (self.mission(), self.decision().map(|decision| decision.kind()));
         let progress = self.lane().and_then(|lane| mission.item_in(lane)).map(|item| item.progress);
         let offered = match action {
+            Action::Sweep => return mission.is_reviewed() && mission.sweep.step.is_none(),
             Action::Rule(ruling) => self.decision().is_some_and(|decision| decision.actions.contains(&ruling)),
             Action::Pick => self.dossier().is_some_and(|dossier| dossier.questions(mission).is_some()),
             Action::EditPlan => kind == Some(Kind::Plan),
@@ -80,6 +81,11 @@ impl Cockpit {
                 let item = self.lane()?.item()?;
                 let drop = Effect::Send(Command::Drop(item.clone()));
                 return Some(Dialog::confirm(format!("Drop {item}?"), brief::dropping(mission, item), drop));
+            }
+            Action::Sweep => {
+                let text = "A fresh agent looks for bugs that got through. Any that it finds become items, and the \
+                            mission then needs your approval again.";
+                return Some(Dialog::confirm("Sweep the mission?", text, Effect::Send(Command::Sweep)));
             }
             Action::Abandon => {
                 let text = "The agents stop, and the mission cannot be resumed. Its branch and checkpoints are kept.";
@@ -132,7 +138,7 @@ impl Cockpit {
     pub(super) fn edit_note(&mut self, action: Action) -> Option<Effect> {
         let (note, mission) = (self.desk.note.as_mut()?, self.follower.mission());
         match action {
-            Action::BreakLine => note.break_line(),
+            Action::BreakLine => note.editor.break_line(),
             Action::NextStage => note.next_stage(mission),
             Action::Submit => return self.submit(),
             _ => self.desk.drafts.extend(self.desk.note.take().map(|note| (note.purpose.clone(), note.text()))),
@@ -230,11 +236,12 @@ impl Cockpit {
                 }
                 Command::Message(..) => "Message sent.".into(),
                 Command::Drop(item) => format!("{item} is dropped."),
-                Command::HandBack { .. }
-                | Command::Pause(_)
-                | Command::Abandon
-                | Command::Sweep
-                | Command::Record(_) => return None,
+                Command::HandBack { .. } | Command::Pause(_) | Command::Abandon | Command::Record(_) => return None,
+                Command::Sweep => {
+                    self.view = View::Board;
+                    // A complete mission has no engine.
+                    return Some(Effect::Resume);
+                }
             }));
         };
         match command {

@@ -1,7 +1,7 @@
 //! The screens of one mission: the board, an item, the inbox and the summary.
 
 mod activities;
-mod answers;
+pub mod answers;
 mod board;
 mod brief;
 mod card;
@@ -17,8 +17,9 @@ mod highlight;
 mod note;
 mod overview;
 mod runs;
+mod score;
 pub mod summary;
-mod transcript;
+pub mod transcript;
 
 use crossterm::event::Event;
 use ratatui::layout::Rect;
@@ -32,6 +33,7 @@ use super::dialog::Dialog;
 use super::effect::Effect;
 use super::keymap::{Action, Scope};
 use super::pager::{Motion, Pager, Query};
+use super::reader::Reader;
 use super::screen::{Clock, Screen};
 use crate::git::Repo;
 use crate::mission::{Decision, Lane, Mission, Phase, Settlement};
@@ -211,6 +213,7 @@ impl Screen for Cockpit {
             Action::Inbox => self.next_decision().is_some(),
             Action::Diff => !on(Tab::Diff) && matches!(self.lane(), Some(Lane::Item(_) | Lane::Review | Lane::Sweep)),
             Action::MissionDiff => self.mission().plan.is_some(),
+            Action::Report => self.mission().plan.is_some(),
             Action::Summary => !matches!(self.view, View::Summary(_)),
             Action::Resume => self.engine == Engine::Stopped && !self.mission().is_over(),
             _ => self.can_command(action),
@@ -248,6 +251,7 @@ impl Screen for Cockpit {
                 let text = "The crew carries on without you. Opening the mission brings you back.";
                 return Some(Dialog::confirm("Leave for the home screen?", text, Effect::Home));
             }
+            (Action::Report, _) => return Some(Reader::report(self.dir.clone()).show()),
             (Action::Home, _) => return Some(Effect::Home),
             (Action::Resume, _) => return Some(Effect::Resume),
             _ => return self.command(action),
@@ -279,7 +283,7 @@ impl Screen for Cockpit {
     }
 
     fn type_in(&mut self, event: &Event) {
-        self.desk.note.iter_mut().for_each(|note| note.type_in(event));
+        self.desk.note.iter_mut().for_each(|note| note.editor.type_in(event));
     }
 
     fn search(&mut self, words: &str) {
@@ -298,7 +302,7 @@ impl Screen for Cockpit {
         let banner = Banner::of(scene, !in_inbox);
         let (line, rest) = split_top(rest, (banner.is_some() || area.height >= 30).into());
         banner.inspect(|banner| banner.draw(canvas, line));
-        let (body, editor) = split_bottom(rest, self.desk.note.as_ref().map_or(0, |note| note.height(area)));
+        let (body, editor) = split_bottom(rest, self.desk.note.as_ref().map_or(0, |note| note.editor.height(area)));
         match &mut self.view {
             View::Board => self.board.draw(canvas, body, scene),
             View::Summary(pager) => summary::draw(canvas, body, scene, pager),

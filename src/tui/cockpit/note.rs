@@ -1,13 +1,11 @@
 //! The note editor, and what a note can be for.
 
-use crossterm::event::Event;
 use ratatui::layout::Rect;
-use ratatui::style::Style;
-use tui_textarea::{CursorMove, TextArea, WrapMode};
 
 use super::card::names;
 use crate::mission::{Action as Ruling, Cause, DecisionId, Gate, ItemId, Lane, Mission, Role};
 use crate::tui::canvas::Canvas;
+use crate::tui::editor::Editor;
 use crate::tui::effect::Later;
 use crate::tui::text::{Span, span};
 
@@ -28,33 +26,16 @@ pub struct Note {
     pub stage: Option<Role>,
     /// For a comment: the item that owns its line.
     pub owner: Option<Later<Option<ItemId>>>,
-    editor: TextArea<'static>,
+    pub editor: Editor,
 }
 
 impl Note {
     pub fn new(purpose: Purpose, draft: &str) -> Self {
-        let mut editor = TextArea::new(draft.split('\n').map(str::to_owned).collect());
-        editor.set_wrap_mode(WrapMode::WordOrGlyph);
-        editor.set_cursor_line_style(Style::new());
-        editor.move_cursor(CursorMove::Bottom);
-        editor.move_cursor(CursorMove::End);
-        Self { purpose, stage: None, owner: None, editor }
+        Self { purpose, stage: None, owner: None, editor: Editor::new(draft) }
     }
 
     pub fn text(&self) -> String {
-        self.editor.lines().join("\n")
-    }
-
-    pub fn break_line(&mut self) {
-        self.editor.insert_newline();
-    }
-
-    pub fn type_in(&mut self, event: &Event) {
-        match event {
-            // Terminals paste a line break as a carriage return.
-            Event::Paste(text) => self.editor.insert_str(text.replace("\r\n", "\n").replace('\r', "\n")),
-            other => self.editor.input(other.clone()),
-        };
+        self.editor.text()
     }
 
     /// The items that the note names as `@W1`.
@@ -92,11 +73,6 @@ impl Note {
         self.stage = stages.get(next).copied();
     }
 
-    pub fn height(&self, area: Rect) -> u16 {
-        let rows: usize = self.editor.lines().iter().map(|line| line.len() / usize::from(area.width - 8) + 1).sum();
-        (rows.clamp(2, usize::from(area.height / 3)) + 2) as u16
-    }
-
     pub fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect, mission: &Mission) {
         let theme = canvas.theme;
         let (title, placeholder) = match &self.purpose {
@@ -119,10 +95,7 @@ impl Note {
             self.route(mission).map(|route| span(format!("→ {route}"), theme.accent)).into_iter().collect();
         canvas.clear(area);
         let inner = canvas.panel(area, vec![span(title, theme.strong)], route, true);
-        self.editor.set_style(theme.text);
-        self.editor.set_placeholder_text(placeholder);
-        self.editor.set_placeholder_style(theme.muted);
-        canvas.widget(inner, &self.editor);
+        self.editor.draw(canvas, inner, placeholder);
     }
 
     /// Who will get it, where that is a choice or a surprise.

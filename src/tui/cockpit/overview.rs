@@ -190,7 +190,9 @@ fn checks(document: &mut Document<'_>, mission: &Mission) {
 /// Stockwell's view of the whole: his objections, each requirement with its evidence, and what was let through.
 pub fn review(document: &mut Document<'_>, mission: &Mission) {
     let verdict = mission.last_verdict(&Lane::Review, Role::Stockwell);
-    let objections = verdict.map(|verdict| verdict.objections()).unwrap_or_default();
+    let weighed = |task| mission.weighed(task).into_iter().map(|weighed| weighed.finding);
+    let objections: Vec<Finding> =
+        mission.final_word(Step::Agent(Role::Stockwell)).into_iter().flat_map(weighed).collect();
     findings(
         document,
         "Stockwell's objections",
@@ -221,9 +223,8 @@ pub fn review(document: &mut Document<'_>, mission: &Mission) {
     }
 
     let of_items = mission.items.values().filter(|item| item.progress == Progress::Merged).flat_map(|item| {
-        let verdicts = [Role::Lynch, Role::Amy].into_iter().filter_map(|role| mission.last_verdict(&item.lane(), role));
-        let named = |finding: &Finding| Finding { item: Some(item.id().clone()), ..finding.clone() };
-        verdicts.flat_map(|verdict| &verdict.findings).map(named).collect::<Vec<_>>()
+        let tasks = [Role::Lynch, Role::Amy].into_iter().filter_map(|role| mission.last_word(item, Step::Agent(role)));
+        tasks.flat_map(weighed).map(|finding| Finding { item: Some(item.id().clone()), ..finding })
     });
     let all: Vec<Finding> = objections.iter().filter(|finding| !finding.blocks()).cloned().chain(of_items).collect();
     let (overruled, minor): (Vec<&Finding>, Vec<&Finding>) = all.iter().partition(|finding| finding.blocks());

@@ -86,12 +86,12 @@ impl Runs {
         self.shown.take_if(|shown| shown.task != task.id);
         let shown = self.shown.get_or_insert_with(|| Shown {
             task: task.id,
-            output: Transcript::new(task.id),
+            output: Transcript::new(),
             prompt: None,
             prompt_pager: Pager::default(),
         });
         if !self.show_prompt {
-            return shown.output.draw(canvas, inner, scene);
+            return shown.output.draw(canvas, inner, scene, task.id);
         }
         let (path, theme) = (scene.dir.prompt(task.id), theme.clone());
         let read = move || {

@@ -25,6 +25,7 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect, scene: Scene<'_>, pager: &mut P
 
 pub fn write(document: &mut Document<'_>, mission: &Mission, now: Timestamp) {
     outcome(document, mission, now);
+    mission.score().inspect(|score| super::score::write(document, score));
     next_steps(document, mission);
     built(document, mission);
 }
@@ -59,6 +60,14 @@ fn outcome(document: &mut Document<'_>, mission: &Mission, now: Timestamp) {
         mission.decisions.iter().filter(|d| matches!(d.settlement, Some(Settlement::Ruled { overrides: true, .. })));
     let overrides: Vec<String> = overrides.map(|decision| format!("{} {}", decision.id, decision.reason)).collect();
     document.field("Overrides", &overrides.join("\n"));
+    if let Some(sweep) = mission.last_sweep() {
+        let found = match mission.upheld(sweep).len() {
+            _ if mission.sweep_failed() => "The sweep gave no verdict, so nothing was reviewed".to_owned(),
+            0 => "The sweep found no bug".to_owned(),
+            bugs => format!("The sweep found {}", count(bugs, "bug")),
+        };
+        document.field("Swept", &found);
+    }
 }
 
 fn next_steps(document: &mut Document<'_>, mission: &Mission) {

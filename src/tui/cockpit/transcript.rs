@@ -1,6 +1,7 @@
 //! A window on one task's log. Only the pages near the view are read, so the log's size costs nothing.
 
 use std::collections::VecDeque;
+use std::path::PathBuf;
 use std::sync::{Arc, Weak};
 
 use ratatui::layout::Rect;
@@ -24,7 +25,6 @@ const MOST_PARAS: usize = 4000;
 const MOST_BYTES: u64 = 4 << 20;
 
 pub struct Transcript {
-    task: TaskId,
     pub pager: Pager,
     reader: Option<LogReader>,
     /// The log's size at the last draw.
@@ -50,9 +50,8 @@ struct Seek {
 }
 
 impl Transcript {
-    pub fn new(task: TaskId) -> Self {
+    pub fn new() -> Self {
         Self {
-            task,
             pager: Pager::following(),
             reader: None,
             size: 0,
@@ -97,16 +96,27 @@ impl Transcript {
         self.painted = None;
     }
 
-    pub fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect, scene: Scene<'_>) {
-        let (theme, path) = (canvas.theme, scene.dir.log(self.task));
-        let running = scene.mission.task(self.task).ended.is_none() && scene.is_live();
+    pub fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect, scene: Scene<'_>, task: TaskId) {
+        let running = scene.mission.task(task).ended.is_none() && scene.is_live();
+        self.draw_log(canvas, area, scene.dir.log(task), running, |theme| preface(scene, task, theme));
+    }
+
+    pub fn draw_log(
+        &mut self,
+        canvas: &mut Canvas<'_>,
+        area: Rect,
+        path: PathBuf,
+        running: bool,
+        preface: impl FnOnce(&Theme) -> Vec<Para>,
+    ) {
+        let theme = canvas.theme;
         self.reader = self.reader.take().or_else(|| LogReader::open(&path));
         let size = self.reader.as_ref().map_or(0, LogReader::size);
         if std::mem::replace(&mut self.size, size) != size && self.pager.following {
             (self.pages, self.painted) = (VecDeque::new(), None);
         }
         if self.painted.as_ref() != Some(theme) {
-            self.preface = preface(scene, self.task, theme);
+            self.preface = preface(theme);
             self.paint(theme);
         }
         self.take_what_was_found(theme);

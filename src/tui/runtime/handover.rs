@@ -10,15 +10,20 @@ use anyhow::{Context, Result, ensure};
 pub fn edit(text: &str) -> Result<String> {
     let file = tempfile::Builder::new().prefix("rivals-plan-").suffix(".toml").tempfile()?.into_temp_path();
     fs::write(&file, text)?;
+    edit_file(&file)?;
+    Ok(crate::config::read_text(&file, crate::engine::PRD_LIMIT)?)
+}
+
+pub fn edit_file(file: &Path) -> Result<()> {
     let editor = ["VISUAL", "EDITOR"].into_iter().flat_map(env::var).find(|editor| !editor.is_empty());
     let editor = editor.unwrap_or_else(|| "vi".into());
     // As git does, so that the setting may hold arguments.
-    let status = Command::new("sh").args(["-c", &format!("{editor} \"$1\""), "sh"]).arg(&file).status()?;
+    let status = Command::new("sh").args(["-c", &format!("{editor} \"$1\""), "sh"]).arg(file).status()?;
     ensure!(
         status.success(),
         "The editor `{editor}` failed ({status}), so nothing was changed. Set EDITOR to choose another."
     );
-    Ok(crate::config::read_text(&file, crate::engine::PRD_LIMIT)?)
+    Ok(())
 }
 
 pub fn shell(worktree: &Path) -> Result<()> {

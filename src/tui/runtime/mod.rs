@@ -200,8 +200,10 @@ impl Runtime {
 
     fn carry_out_one(&mut self, effect: Effect) -> Result<()> {
         match effect {
-            Effect::Say(_) | Effect::Warn(_) | Effect::Ask(_) => self.app.take_on([effect]),
-            Effect::Work(work) => self.spawn(move || {
+            Effect::Say(_) | Effect::Warn(_) | Effect::Ask(_) | Effect::Front(_) | Effect::All(_) => {
+                self.app.take_on([effect])
+            }
+            Effect::Work(work) | Effect::Agent(work) => self.spawn(move || {
                 work();
                 Wake::Worked
             }),
@@ -217,6 +219,11 @@ impl Runtime {
                 Ok(text) => self.tell(|cockpit| Some(cockpit.plan_edited(decision, text))),
                 Err(error) => self.warn(error),
             },
+            Effect::EditFile(path) => {
+                if let Err(error) = self.terminal.lend(|| handover::edit_file(&path))? {
+                    self.warn(error);
+                }
+            }
             Effect::TakeOver(decision) => {
                 let Some(session) = &self.session else { return Ok(()) };
                 match self.terminal.lend(|| handover::shell(&session.take_over(decision)?))? {
@@ -328,6 +335,7 @@ impl Runtime {
     fn show(&mut self, open: Open, session: Option<Session>) {
         self.attachment.take().inspect(|attachment| attachment.release());
         (self.app.open, self.session) = (open, session);
+        self.app.take_on([Effect::Front(None)]);
         self.attach();
     }
 

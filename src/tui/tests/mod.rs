@@ -1,5 +1,6 @@
 //! The screens driven by keys, over missions that the real rules produced and the real store holds.
 
+mod aftermath;
 mod behaviour;
 mod checkout;
 mod random;

@@ -4,7 +4,7 @@ use super::Rig;
 use super::checkout::{self, rig};
 use crate::mission::{Action, Kind};
 
-fn snapshot(name: &str, rig: &mut Rig) {
+pub fn snapshot(name: &str, rig: &mut Rig) {
     for (width, height) in [(80, 24), (160, 45)] {
         rig.size = (width, height);
         let mut settings = insta::Settings::clone_current();

@@ -1,6 +1,8 @@
 //! Times, money and counts in few characters.
 
 use crate::mission::Timestamp;
+pub use crate::mission::counted as count;
+pub use crate::report::dollars as money;
 
 fn seconds(from: Timestamp, to: Timestamp) -> i64 {
     (to.as_second() - from.as_second()).max(0)
@@ -22,14 +24,6 @@ pub fn age(from: Timestamp, to: Timestamp) -> String {
         minutes @ ..2880 => format!("{}h{:02}m", minutes / 60, minutes % 60),
         minutes => format!("{}d", minutes / 1440),
     }
-}
-
-pub fn money(usd: f64) -> String {
-    if usd > 0.0 && usd < 0.005 { "<$0.01".into() } else { format!("${usd:.2}") }
-}
-
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 #[cfg(test)]
