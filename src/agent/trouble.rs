@@ -39,6 +39,7 @@ const UNREACHABLE: &[&str] = &[
     "fetch failed",
     "high demand",
     "internal error encountered",
+    "internal error has occurred",
     "internal server error",
     "network",
     "overloaded",

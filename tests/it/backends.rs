@@ -3,7 +3,7 @@
 use rivals::mission::{Finish, Interruption, Judgement};
 
 use crate::support::assert_has;
-use crate::support::seat::{Asked, STANDING, Seat, until_exists};
+use crate::support::seat::{Asked, STANDING, Seat, TASK, until_exists};
 
 const PASS: &str = r#"echo '{"outcome": "pass"}' > "$RIVALS_VERDICT""#;
 const CLAUDE_PASS: &str = r#"echo '{"type": "result", "is_error": false, "structured_output": {"outcome": "pass"}}'"#;
@@ -28,7 +28,7 @@ fn a_command_gets_the_whole_prompt_and_the_schema_and_its_output_is_shown() {
     assert_eq!((asked.verdict().outcome, asked.reply.usage.cost_usd), (Judgement::Pass, None));
     let prompt = seat.read("prompt").unwrap();
     assert!(prompt.starts_with(STANDING) && prompt.contains(task.trim_end()) && seat.read("expanded").is_none());
-    assert_eq!(std::fs::read_to_string(seat.home.join("task/prompt.md")).unwrap(), prompt);
+    assert_eq!(std::fs::read_to_string(seat.home.join(TASK).join("prompt.md")).unwrap(), prompt);
     assert_has(&seat.read("schema").unwrap(), r#""enum":["pass","reject","blocked"]"#);
     ["out\n", "err \u{fffd}"].iter().for_each(|part| assert_has(&asked.shown(), part));
 }

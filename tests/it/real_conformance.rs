@@ -6,7 +6,7 @@ use rivals::mission::{Activity, Conversation, Interruption, Judgement};
 use serde_json::json;
 
 use crate::mocks::{KEY, Model, Turn, sealed};
-use crate::support::seat::{STANDING, Seat, until_exists};
+use crate::support::seat::{STANDING, Seat, TASK, until_exists};
 use crate::support::{assert_has, put};
 
 macro_rules! on_every_cli {
@@ -26,6 +26,7 @@ macro_rules! on_every_cli {
 
 on_every_cli!(
     a_verdict_follows_work_with_the_clis_own_tools,
+    a_file_that_a_prompt_names_can_be_read,
     approval_in_prose_is_no_verdict,
     an_invalid_verdict_is_asked_for_again_in_the_same_conversation,
     a_resumed_conversation_gets_only_what_is_new,
@@ -56,6 +57,15 @@ fn a_verdict_follows_work_with_the_clis_own_tools(seat: Seat, model: &Model) {
     let usage = asked.reply.usage;
     assert_eq!(usage.cost_usd.is_some_and(|usd| usd > 0.0), matches!(seat.backend, "claude" | "opencode"));
     assert_eq!(usage.input_tokens.zip(usage.output_tokens), (seat.backend != "opencode").then_some((300, 60)));
+}
+
+fn a_file_that_a_prompt_names_can_be_read(seat: Seat, model: &Model) {
+    let path = seat.home.join(TASK).join("change.diff");
+    put(&path, "+long-diff-7e7e\n");
+    model.script("", [Turn::Read(path.display().to_string().leak()), pass()]);
+    seat.ask("Go.", None).verdict();
+    let told = model.requests("").pop().unwrap().body;
+    assert_has(&told, "long-diff-7e7e");
 }
 
 fn approval_in_prose_is_no_verdict(seat: Seat, model: &Model) {

@@ -78,6 +78,20 @@ fn claude_codes_login_is_renewed_when_it_has_run_out() {
 
 #[test]
 #[ignore = "runs a real CLI"]
+fn claude_code_carries_on_after_the_person_changes_from_a_key_to_a_login() {
+    sealed(|sealed| {
+        let mut seat = Seat::real(sealed, "claude");
+        sealed.model.script("", [pass(), pass()]);
+        let first = seat.ask("Go.", None);
+        seat.env.remove("ANTHROPIC_API_KEY");
+        save_login(&seat, Timestamp::now() + std::time::Duration::from_hours(1));
+        seat.ask("Go on.", first.conversation()).verdict();
+        assert_eq!(sealed.model.requests("Go on.")[0].headers["authorization"], "Bearer dummy-saved-token");
+    });
+}
+
+#[test]
+#[ignore = "runs a real CLI"]
 fn claude_codes_key_helper_may_use_a_store_that_agents_cannot_read() {
     sealed(|sealed| {
         let seat = claude_without_a_key(sealed);

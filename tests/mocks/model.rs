@@ -14,7 +14,6 @@ use super::apis::Api;
 pub enum Turn {
     Say(String),
     Shell(String),
-    /// A path in the worktree.
     Read(&'static str),
     Write(&'static str, &'static str),
     /// The tool whose name ends like this.

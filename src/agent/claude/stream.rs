@@ -21,6 +21,8 @@ pub const ANSWER_TOOL: &str = "StructuredOutput";
 #[derive(Default)]
 pub struct Stream {
     tally: Tally,
+    /// A conversation is being resumed, and the model has yet to be heard from.
+    reopening: bool,
     /// The block that comes next has been shown already, as deltas.
     streamed: bool,
     /// The CLI's name for the API error that it last met, and its words.
@@ -112,12 +114,12 @@ impl Decoder for Stream {
     }
 
     fn conclude(&mut self, exit: &Exit) -> Result<Value, Halt> {
-        match self.end.take() {
-            Some(Ok(answer)) => Ok(answer),
-            _ if exit.stderr.contains("No conversation found") => Err(Halt::Forgotten),
-            Some(Err(halt)) => Err(halt),
-            None => Err(self.api_trouble(None).unwrap_or_else(|| exit.crash())),
-        }
+        self.end.take().unwrap_or_else(|| {
+            Err(match self.api_trouble(None).unwrap_or_else(|| exit.crash()) {
+                Halt::Failed(_) if self.reopening && self.tally.conversation.is_none() => Halt::Forgotten,
+                halt => halt,
+            })
+        })
     }
 
     fn tally(&self) -> Tally {
@@ -127,7 +129,7 @@ impl Decoder for Stream {
 
 impl Stream {
     pub fn new(resume: Option<&Conversation>) -> Self {
-        Self { tally: Tally::after(resume), ..Self::default() }
+        Self { tally: Tally::after(resume), reopening: resume.is_some(), ..Self::default() }
     }
 
     fn assistant(&mut self, message: Message, error: Option<&RawValue>, pane: &mut Pane) {
@@ -137,7 +139,7 @@ impl Stream {
             self.api_error = Some((error, words));
             return;
         }
-        (self.api_error, self.refusals) = (None, 0);
+        (self.api_error, self.refusals, self.reopening) = (None, 0, false);
         let streamed = std::mem::take(&mut self.streamed);
         for block in message.content {
             match block.kind {
@@ -250,7 +252,8 @@ impl Stream {
         Err(match result["subtype"].as_str().unwrap_or_default() {
             // The mission's rules hold it at the budget, and the run carries on if more is granted.
             "error_max_budget_usd" => Halt::Interrupted(Interruption::Stopped),
-            _ if words.contains("No conversation found") => Halt::Forgotten,
+            // It is gone, or it was begun under another account.
+            "error_during_execution" if self.reopening && self.api_error.is_none() => Halt::Forgotten,
             "success" => self.api_trouble(status).unwrap_or_else(|| classify(status, &words)),
             _ => self.api_trouble(status).unwrap_or_else(|| Halt::Failed(format!("Claude Code: {}", one_line(&words)))),
         })

@@ -14,6 +14,9 @@ use crate::mocks::Sealed;
 
 pub const STANDING: &str = "standing-text-2b2b";
 
+/// The task's folder, from the home folder.
+pub const TASK: &str = "checkout/.git/rivals/task";
+
 pub struct Seat {
     pub backend: &'static str,
     pub config: String,
@@ -35,7 +38,7 @@ pub struct Asked {
 impl Seat {
     pub fn new(home: &Path, backend: &'static str, config: &str) -> Self {
         let worktree = home.join("slot/work tree");
-        for folder in ["slot/work tree", "slot/tmp", "slot/scratch", "task"] {
+        for folder in ["slot/work tree", "slot/tmp", "slot/scratch", TASK] {
             fs::create_dir_all(home.join(folder)).unwrap();
         }
         let mut init = Command::new("/usr/bin/git");
@@ -81,7 +84,7 @@ impl Seat {
         };
         let mut prompt = Prompt::default();
         prompt.add(Part::Standing, STANDING).add(Part::Now, task);
-        let (folder, locked, escalated) = (self.home.join("task"), &self.locked, self.escalated);
+        let (folder, locked, escalated) = (self.home.join(TASK), &self.locked, self.escalated);
         let request = Request { resume, locked, escalated, folder: Some(&folder), ..Request::new(Role::Ba, &prompt) };
         let mut log = Vec::new();
         Asked { reply: agent::ask(&request, &post, &mut log), log }
