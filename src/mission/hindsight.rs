@@ -1,8 +1,12 @@
 //! Looking back: which verdicts and checks stand for the work as it is, and what the juror made of each finding.
 
+use std::collections::HashSet;
+
+use indexmap::IndexSet;
+
 use super::{
-    Confidence, Finding, Finish, Happening, Item, Judgement, Lane, Mission, Progress, Requirement, Role, Severity,
-    Step, Task, TaskId, Unnoticed,
+    CheckReport, Confidence, Finding, Finish, Happening, Item, Judgement, Lane, Mission, Progress, Requirement, Role,
+    Severity, Step, Task, TaskId, Unnoticed,
 };
 
 /// Out of 10. A blocker that the juror is less sure of becomes minor.
@@ -78,13 +82,10 @@ impl Mission {
         self.last_word(item, Step::Bite).and_then(Task::report).map_or(&[], |report| &report.unnoticed)
     }
 
-    /// Each test that failed and then passed, once, with the task that first saw it.
-    pub fn flaky(&self) -> Vec<(&str, &Task)> {
-        let mut seen = std::collections::HashSet::new();
-        let tests = self.tasks.iter().flat_map(|task| {
-            task.report().into_iter().flat_map(|report| &report.flaky).map(move |test| (test.as_str(), task))
-        });
-        tests.filter(|(test, _)| seen.insert(*test)).collect()
+    /// Each test that failed and then passed, once.
+    pub fn flaky(&self) -> IndexSet<&str> {
+        let tests = self.tasks.iter().filter_map(Task::report).flat_map(|report| &report.flaky);
+        tests.map(|test| test.trim_end_matches(CheckReport::NOT_OWN)).collect()
     }
 
     /// Every rejection that counted, with who gave it, whatever counters have been reset since.
@@ -110,7 +111,7 @@ impl Mission {
     /// The requirements whose items were all dropped.
     pub fn waived_requirements(&self) -> impl Iterator<Item = &Requirement> {
         let live = self.items.values().filter(|item| item.progress != Progress::Dropped);
-        let served: std::collections::HashSet<&String> = live.flat_map(|item| &item.spec.requirements).collect();
+        let served: HashSet<&String> = live.flat_map(|item| &item.spec.requirements).collect();
         self.plan.iter().flat_map(|plan| &plan.requirements).filter(move |each| !served.contains(&each.id))
     }
 }

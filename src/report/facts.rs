@@ -202,7 +202,7 @@ impl<'a> Report<'a> {
             items: mission.items.values().map(built).collect(),
             minor_findings,
             elsewhere,
-            flaky: mission.flaky().into_iter().map(|(test, _)| test).collect(),
+            flaky: mission.flaky().into_iter().collect(),
             screenshots: mission.tasks.iter().flat_map(|task| screenshots(task, dir)).collect(),
             argument: mission.feed.iter().map(|entry| said(mission, entry)).collect(),
             tasks: mission.tasks.iter().map(|task| ran(task, &clock)).collect(),

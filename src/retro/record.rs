@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::fmt::Write;
 
-use crate::mission::{Action, Finish, Judgement, Mission, Settlement, Task, Weighed, counted};
+use crate::mission::{Action, Finish, Judgement, Kind, Mission, Ruling, Settlement, Task, Weighed, counted};
 use crate::report::Report;
 use crate::store::{MissionDir, one_line};
 
@@ -87,18 +87,14 @@ fn incidents(mission: &Mission) -> Vec<(String, String)> {
     });
     let decisions = mission.decisions.iter().filter_map(|decision| {
         let what = match decision.settlement.as_ref()? {
-            Settlement::Ruled { ruling, overrides } if *overrides || ruling.action != Action::Approve => {
-                let routine = matches!(ruling.action, Action::Retry | Action::Accept) && ruling.note.is_empty();
-                if routine && !overrides {
-                    return None;
-                }
+            // An approval against the gate only follows from what is in the record already.
+            Settlement::Ruled { ruling, .. } if decision.kind() == Kind::Final && ruling.action == Action::Approve => {
+                return None;
+            }
+            Settlement::Ruled { ruling, overrides } if *overrides || corrects(ruling) => {
                 let comments = ruling.comments.iter().map(|each| format!(" {}:{} {}", each.file, each.line, each.text));
-                let words = quote(&(ruling.note.clone() + &comments.collect::<String>()));
-                format!(
-                    "chose {}{}. Their words: {words}",
-                    ruling.action,
-                    if *overrides { ", an override" } else { "" }
-                )
+                let words = labelled("Their words", &(ruling.note.clone() + &comments.collect::<String>()));
+                format!("chose {}{}.{words}", ruling.action, if *overrides { ", an override" } else { "" })
             }
             Settlement::TakenOver => "fixed it by hand".to_owned(),
             Settlement::Ruled { .. } | Settlement::Automatic(_) | Settlement::Withdrawn(_) => return None,
@@ -108,11 +104,24 @@ fn incidents(mission: &Mission) -> Vec<(String, String)> {
     runs.chain(decisions).collect()
 }
 
+/// As against letting the mission carry on.
+fn corrects(ruling: &Ruling) -> bool {
+    match ruling.action {
+        Action::Approve | Action::Accept => false,
+        Action::Retry => !ruling.note.is_empty(),
+        Action::Answer | Action::SendBack | Action::Amend | Action::Drop => true,
+    }
+}
+
 fn troubles(mission: &Mission, task: &Task) -> Vec<String> {
     match task.finish() {
         Some(Finish::Failed(failure)) if task.failed() => {
             let end = failure.evidence.ceil_char_boundary(failure.evidence.len().saturating_sub(QUOTE_LIMIT));
-            vec![format!("failed: {}. The output ends: {}", quote(&failure.summary), quote(&failure.evidence[end..]))]
+            vec![format!(
+                "failed: {}.{}",
+                quote(&failure.summary),
+                labelled("The output ends", &failure.evidence[end..])
+            )]
         }
         Some(Finish::Diverged(trouble)) => {
             vec![format!("failed: {} {}", quote(&trouble.failure.summary), quote(&trouble.conflicts.join(", ")))]
@@ -131,16 +140,17 @@ fn troubles(mission: &Mission, task: &Task) -> Vec<String> {
             let tell = |Weighed { finding, ruling }| {
                 let dismissal = ruling.filter(|_| !finding.blocks());
                 let dismissal = dismissal.map(|ruling| format!(" The juror dismissed it: {}", quote(&ruling.reason)));
-                let (text, evidence) = (quote(&finding.to_string()), quote(&finding.evidence));
-                format!(
-                    "rejected ({}): {text} Evidence: {evidence}{}",
-                    finding.area.name(),
-                    dismissal.unwrap_or_default()
-                )
+                let (text, evidence) = (quote(&finding.to_string()), labelled("Evidence", &finding.evidence));
+                format!("rejected ({}): {text}{evidence}{}", finding.area.name(), dismissal.unwrap_or_default())
             };
             weighed.map(tell).collect()
         }
     }
+}
+
+/// Nothing, if there is no text.
+fn labelled(label: &str, text: &str) -> String {
+    if text.trim().is_empty() { String::new() } else { format!(" {label}: {}", quote(text)) }
 }
 
 fn quote(text: &str) -> String {

@@ -9,7 +9,7 @@ use crate::support::{Project, Tty, answer, assert_has, with};
 
 const FILE: &str = "prd/gift-cards.md";
 
-fn draft() -> Value {
+pub fn draft() -> Value {
     let criteria = json!([
         {"kind": "positive", "text": "A $20 card takes $20 off a $50 order"},
         {"kind": "negative", "text": "An unknown code is refused"},

@@ -139,3 +139,23 @@ fn a_model_follows_the_items_size_and_a_run_gets_what_is_left_of_the_budget() {
     assert_has(&project.crew.runs("ba")[0].env["ARGUMENTS"], "--model quick --max-budget-usd 9.25");
     assert_eq!(project.status()["cost_usd"], 1.75);
 }
+
+#[test]
+fn a_draft_waits_a_short_outage_out_and_ends_at_a_long_one_unless_it_has_a_fallback() {
+    let (project, drafted) = (project(), crate::support::answer(&crate::drafting::draft()));
+    let limited = limited_until(Timestamp::now() + std::time::Duration::from_hours(2));
+    let parts = [
+        &api_error("server_error", 529),
+        &drafted,
+        &api_error("authentication_failed", 401),
+        &limited,
+        &limited,
+        &drafted,
+    ];
+    project.crew.first("draft", &parts.map(String::as_str));
+    assert_has(&project.rivals(&["draft", "gift cards"], 0).stderr, "Waiting 1s.");
+    assert_has(&project.rivals(&["draft", "gift cards"], 1).stderr, "fake cannot sign in");
+    assert_has(&project.rivals(&["draft", "gift cards"], 1).stderr, "fake is rate-limited; try again in 1h 5");
+    project.configure_user("roles.draft.fallback = 'scripted'");
+    assert_has(&project.rivals(&["draft", "gift cards"], 0).stderr, "so scripted takes over");
+}

@@ -217,3 +217,25 @@ fn claude_code_is_steered_by_a_note() {
         assert_carried_on(sealed, &project, "/clear use-cents-2a2a");
     });
 }
+
+#[test]
+#[ignore = "runs real CLIs"]
+fn every_cli_drafts_a_prd_and_mends_it_in_the_same_conversation() {
+    sealed(|sealed| {
+        let project = cargo_project(sealed, "");
+        let (sound, vague) = (crate::drafting::draft(), json!({"requirements": [{"text": "It is nice"}]}));
+        for cli in ["claude", "codex", "gemini", "opencode"] {
+            let turns = [
+                Turn::shell("cat src/lib.rs"),
+                Turn::Answer(with(sound.clone(), vague.clone())),
+                Turn::Answer(sound.clone()),
+            ];
+            sealed.model.script("# You draft a PRD", turns);
+            let ran = project.rivals(&["draft", "gift cards", "--backend", cli, "-o", cli], 0);
+            assert_has(&ran.stderr, "Bash cat src/lib.rs");
+            assert_has(&std::fs::read_to_string(project.repo.join(cli)).unwrap(), "R1. A card pays for an order");
+            let last = sealed.model.requests("# You draft a PRD").pop().unwrap();
+            ["It is nice", "needs a `positive` criterion"].iter().for_each(|part| assert_has(&last.body, part));
+        }
+    });
+}

@@ -130,8 +130,7 @@ fn in_any_mission_every_lost_point_is_explained_and_ship_means_proved() {
         let lost: u32 = score.parts.iter().flat_map(|part| &part.losses).map(|loss| loss.points).sum();
         assert_eq!((score.total + lost, score.gate == Readiness::Ship), (100, score.reasons.is_empty()), "{seed}");
         if score.gate == Readiness::Ship {
-            let verdicts = mission.history(&Lane::Review).filter(|task| task.verdict().is_some());
-            let stockwell = verdicts.last().unwrap();
+            let stockwell = mission.history(&Lane::Review).rfind(|task| task.verdict().is_some()).unwrap();
             assert!(
                 Some(&stockwell.from) == mission.reviewed.as_ref() && mission.upheld(stockwell).is_empty(),
                 "{seed}"

@@ -22,7 +22,7 @@ pub fn write(document: &mut Document<'_>, score: &Score) {
     score.reasons.iter().for_each(|reason| document.entry([span("! ", style)], reason, Style::new()));
     for part in &score.parts {
         let (kept, all) = ((part.points / SCALE) as usize, (part.of / SCALE) as usize);
-        let bar = [span("█".repeat(kept), theme.accent), span("░".repeat(all - kept), theme.border)];
+        let bar = [span("━".repeat(kept), theme.passed), span("─".repeat(all - kept), theme.border)];
         let points =
             [plain(format!("{:>1$}", part.points, LONGEST_BAR - all + 3)), span(format!("/{}", part.of), theme.muted)];
         document.push(Para::new([bar, points].concat()).lead([span(format!("{:<12}", part.name), theme.muted)]));

@@ -30,8 +30,8 @@ use crate::process::Cancel;
 use crate::store::LogWriter;
 
 const WIDEST: usize = 120;
-const INVITATION: &str = "An agent reads the repository, asks what it must, and writes a PRD with testable criteria to a \
-                          new file in prd/. Nothing is built until you start it.";
+const INVITATION: &str = "An agent reads the repository, asks what it must, and writes a PRD to a new file in prd/. \
+                          Nothing is built until you start it.";
 
 pub struct Solo {
     role: Role,
