@@ -58,6 +58,7 @@ function labelled(words) {
   const partly = candidates.filter((element) => names(element).some((name) => name.includes(wanted)));
   const exactly = partly.filter((element) => element.checkVisibility() && names(element).includes(wanted));
   const matches = exactly.length ? exactly : partly;
+  /** @type {Set<Element | null>} */
   const outer = new Set(matches.map((element) => element.parentElement));
   /** @type {(element: Element) => number} */
   const rank = (element) => (element.closest("a, button, input, label, select, summary, textarea, [role]") ? 0 : 1);
