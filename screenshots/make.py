@@ -171,8 +171,10 @@ def play(stage: Stage) -> None:
     stage.press("a")
     building = len(stage.frames)
     stage.until("BLOCKED")
-    # The moment with the most to read, once the argument has begun.
-    stage.stills["board"] = max(stage.frames[building:], key=lambda frame: ("rejects" in frame, len(frame.split())))
+    # The moment with the most to read, once there is both an argument and a merge.
+    stage.stills["board"] = max(
+        stage.frames[building:], key=lambda frame: ("rejects" in frame and "merged" in frame, len(frame.split()))
+    )
     stage.press("i")
     stage.still("blocked")
     stage.press("r", "Follow the PRD.", "Enter")
@@ -213,10 +215,12 @@ def main() -> None:
 
     arguments.out.mkdir(parents=True, exist_ok=True)
     for name, screen in stage.stills.items():
-        draw(screen).quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(arguments.out / f"{name}.png", optimize=True)
+        draw(screen).quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(
+            arguments.out / f"{name}.png", optimize=True
+        )
     colours = draw(stage.stills["board"]).quantize(40, Image.Quantize.MAXCOVERAGE)
-    first, *rest = (draw(screen).quantize(palette=colours, dither=Image.Dither.NONE) for screen in stage.frames[::9])
-    first.save(arguments.out / "demo.gif", save_all=True, append_images=rest, duration=900, loop=0)
+    first, *rest = (draw(screen).quantize(palette=colours, dither=Image.Dither.NONE) for screen in stage.frames[::12])
+    first.save(arguments.out / "demo.gif", save_all=True, append_images=rest, duration=1100, loop=0)
 
 
 if __name__ == "__main__":

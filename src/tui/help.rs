@@ -38,7 +38,9 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect, pager: &mut Pager, here: &[Scop
     };
     let rows: Vec<Para> = (0..height).map(across).collect();
 
-    let place = centred(area, count * (wide + GUTTER) - GUTTER + 4, height + 2);
+    let needed = count * (wide + GUTTER) - GUTTER + 4;
+    // A sliver of the screen beneath would only be clutter.
+    let place = centred(area, if needed + 8 > area.width.into() { usize::MAX } else { needed }, height + 2);
     canvas.clear(place);
     canvas.target(area, Target::Page);
     let version = span(concat!("rivals ", env!("CARGO_PKG_VERSION")), theme.muted);

@@ -330,7 +330,7 @@ impl Screen for Home {
 
         let (lists, mut side) = split_left(body, (body.width * 9 / 20).min(64));
         let (lists, introductions) =
-            split_bottom(lists, if self.missions.len() < 8 && lists.height >= 21 { 9 } else { 0 });
+            split_bottom(lists, if self.missions.len() < 8 && lists.height >= 21 && lists.width >= 40 { 9 } else { 0 });
         let inner = canvas.panel(introductions, vec![span("The crew", theme.strong)], Vec::new(), false);
         canvas.paras(inner, &crew::introductions(theme));
         let (prds, missions) =

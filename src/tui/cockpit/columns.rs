@@ -177,9 +177,11 @@ impl Columns {
             let working = scene.is_live() && lanes.iter().any(|lane| urgency(mission, lane) > 0);
             canvas.repeat(rule, if working { "━" } else { "─" }, if working { colour } else { theme.border });
 
+            let all_fit = |shape: Shape| lanes.len() <= usize::from(body.height / shape.height());
             let shape = match wide {
                 ..17 => Shape::Narrow,
-                20.. if body.height >= 8 && lanes.len() <= usize::from(body.height / 4) => Shape::Boxed,
+                20.. if body.height >= 8 && all_fit(Shape::Boxed) => Shape::Boxed,
+                17..24 if all_fit(Shape::Narrow) => Shape::Narrow,
                 _ => Shape::Slim,
             };
             let room = usize::from(body.height / shape.height()).max(1);

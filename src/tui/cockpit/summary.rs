@@ -82,7 +82,8 @@ fn next_steps(document: &mut Document<'_>, mission: &Mission) {
     document.heading("Next");
     for (command, purpose) in steps {
         document.push(
-            Para::new([span(command, theme.code)]).lead([span("$ ", theme.muted)]).tail([span(purpose, theme.muted)]),
+            Para::new([span(command, theme.code), span(format!("  # {purpose}"), theme.muted)])
+                .lead([span("$ ", theme.muted)]),
         );
     }
 }

@@ -65,7 +65,7 @@ fn home() {
     rig.write("docs/gift-cards.prd.md", "# Gift cards\n\nA card holds a **balance**.\n\n- Sell one\n- Spend one\n");
     rig.write(
         ".rivals/config.toml",
-        "backend = 'mine'\nbackends.mine.command = ['true']\nchecks.test = 'cargo test'\nsandbox.enabled = false",
+        "backend = 'mine'\nbackends.mine.command = ['true']\nchecks = { test = 'cargo test', setup = '', format = '', lint = '' }\nsandbox.enabled = false",
     );
     let mut config = git2::Repository::open(rig.repo.root()).unwrap().config().unwrap();
     config.set_str("user.name", "Test").and(config.set_str("user.email", "test@example.com")).unwrap();
