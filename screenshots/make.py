@@ -171,9 +171,10 @@ def play(stage: Stage) -> None:
     stage.press("a")
     building = len(stage.frames)
     stage.until("BLOCKED")
-    # The moment with the most to read, once there is both an argument and a merge.
+    # The moment with the most to read, once there is both an argument and a merge, and no sentence is half written.
     stage.stills["board"] = max(
-        stage.frames[building:], key=lambda frame: ("rejects" in frame and "merged" in frame, len(frame.split()))
+        stage.frames[building:],
+        key=lambda frame: ("rejects" in frame and "merged" in frame and "**" not in frame, len(frame.split())),
     )
     stage.press("i")
     stage.still("blocked")
