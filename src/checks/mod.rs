@@ -65,6 +65,13 @@ pub fn prepare(order: &Order, bench: Bench<'_>) -> Result<(), Finish> {
     Ok(Job::new(order, bench).prepare()?)
 }
 
+/// As [`prepare`], where no agent follows who could mend a `setup` that fails.
+pub fn set_up(order: &Order, bench: Bench<'_>) -> Result<(), Finish> {
+    let mut job = Job::new(order, bench);
+    job.set_up(&order.from)?;
+    Ok(job.prepare()?)
+}
+
 /// After Face's run: puts each commit message of his plan to the `commit-msg` hook, if there is one. An error is how
 /// his task ends. He gets one try at mending a refusal, and the next goes to the person.
 pub fn check_subjects(order: &Order, plan: &Plan, bench: Bench<'_>) -> Result<(), Finish> {

@@ -41,7 +41,7 @@ impl FreshCheckout<'_> {
 
     /// Runs `setup`, in the sandbox.
     pub fn set_up(&self, sink: &mut dyn Sink) -> std::result::Result<(), Finish> {
-        checks::prepare(&self.order, self.bench(sink))
+        checks::set_up(&self.order, self.bench(sink))
     }
 
     /// Runs `setup` and the checks, in the sandbox, as before the final review.

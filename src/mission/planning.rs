@@ -1,6 +1,5 @@
 //! Face, the validator and Sosa, up to an approved plan.
 
-use super::interface::what_it_lacks;
 use super::turn::{Turn, listed};
 use super::{
     Area, Cause, Counter, Event, Failure, Finding, Hold, ItemId, Judgement, Lane, Plan, Question, Role, Step, Verdict,
@@ -41,7 +40,8 @@ impl Turn<'_> {
             Judgement::Reject => {
                 if !self.count_rejection(LANE, Role::Sosa, Some(Role::Face)) {
                     let reason = format!("Sosa still rejects the plan: {}", verdict.summary);
-                    let evidence = [listed(&findings), asked(&verdict.questions), self.lacking()].join("\n");
+                    let evidence =
+                        [listed(&findings), asked(&verdict.questions), self.mission.ui_work_lacks()].join("\n");
                     return self.raise(Some(LANE), Cause::Plan { contested: true }, reason, evidence.trim().into());
                 }
             }
@@ -58,16 +58,12 @@ impl Turn<'_> {
 
     fn offer_plan(&mut self) {
         let reason = "The plan is ready for your approval".to_owned();
-        let lacking = self.lacking();
+        let lacking = self.mission.ui_work_lacks();
         // Under `--yes` nobody reads the decision.
         if self.mission.rules.yes && !lacking.is_empty() {
             self.emit(Event::Noticed(lacking.clone()));
         }
         self.raise(Some(LANE), Cause::Plan { contested: false }, reason, lacking);
-    }
-
-    fn lacking(&self) -> String {
-        self.mission.latest_plan().map(|plan| what_it_lacks(plan, &self.mission.rules)).unwrap_or_default()
     }
 
     /// `answer` is the person's; without one, Sosa's recommendations are taken.

@@ -105,7 +105,7 @@ impl fmt::Display for Receipt {
             Self::Proposed { url, draft: false, .. } => write!(f, "Pull request: {url}"),
             Self::Deployed { commit, .. } => write!(f, "Deployed {}.", commit.short()),
             Self::Shipped { .. } => write!(f, "Shipped."),
-            Self::NotShipped(why) => write!(f, "Not shipped: {why}"),
+            Self::NotShipped(why) => write!(f, "Shipping failed: {why}"),
         }
     }
 }

@@ -6,8 +6,8 @@ use std::sync::{Arc, OnceLock};
 use super::Ending;
 use super::dialog::Dialog;
 use super::screen::Screen;
-use crate::engine::Session;
-use crate::mission::{Command, DecisionId};
+use crate::engine::{Prd, Session};
+use crate::mission::{Command, DecisionId, Route};
 
 pub enum Effect {
     /// A passing word.
@@ -16,7 +16,7 @@ pub enum Effect {
     Warn(String),
     Ask(Box<Dialog>),
     Work(Box<dyn FnOnce() + Send>),
-    /// Like `Work`, but it may start an agent.
+    /// Like `Work`, but it may start an agent or a deployment.
     Agent(Box<dyn FnOnce() + Send>),
     /// Puts a screen in front of the open one, or takes it away.
     Front(Option<Box<dyn Screen>>),
@@ -34,6 +34,12 @@ pub enum Effect {
     HandBack(DecisionId),
     /// Starts a mission from this PRD.
     Launch(PathBuf),
+    LaunchIssue {
+        prd: Prd,
+        post: bool,
+    },
+    /// Works out what shipping this way would do, and asks.
+    Ship(Route),
     Open(Session),
     Home,
     /// Starts the engine again.

@@ -15,6 +15,7 @@ use super::cockpit::{header, summary};
 use super::crew;
 use super::dialog::Dialog;
 use super::effect::{Effect, Later};
+use super::issue::IssuePicker;
 use super::keymap::{Action, Scope};
 use super::pager::{Motion, Pager};
 use super::reader::Reader;
@@ -272,6 +273,7 @@ impl Screen for Home {
             (Action::Cycle(_), _) => self.cursor = if self.cursor < prds { prds } else { 0 },
             (Action::Close, _) => self.search(""),
             (Action::Draft, _) => return Some(Solo::draft(&self.repo, &self.options.overrides)),
+            (Action::FromIssue, _) => return Some(IssuePicker::show(self.repo.clone(), self.options.clone())),
             (Action::Retro, _) => return Some(Solo::retro(&self.repo, &self.options.overrides)),
             (Action::Stats, _) => return Some(Reader::stats(Archive::of(self.repo.common_dir())).show()),
             (Action::Report, Some(Entry::Mission(index))) => {

@@ -39,6 +39,12 @@ pub enum Action {
     Resume,
     Summary,
     Report,
+    FromIssue,
+    /// Whether the plan and the result go back to the issue.
+    Post,
+    Merge,
+    PullRequest,
+    ShipLog,
     Stats,
     Sweep,
     Retro,
@@ -76,6 +82,8 @@ pub enum Scope {
     Writing,
     Asked,
     Drafted,
+    Issue,
+    Summary,
     Search,
     Confirm,
     Quitting,
@@ -83,7 +91,7 @@ pub enum Scope {
 }
 
 impl Scope {
-    pub const ALL: [Self; 17] = [
+    pub const ALL: [Self; 19] = [
         Self::Anywhere,
         Self::Mission,
         Self::Board,
@@ -92,6 +100,7 @@ impl Scope {
         Self::Item,
         Self::Diff,
         Self::Runs,
+        Self::Summary,
         Self::Reading,
         Self::Note,
         Self::Search,
@@ -99,6 +108,7 @@ impl Scope {
         Self::Writing,
         Self::Asked,
         Self::Drafted,
+        Self::Issue,
         Self::Confirm,
         Self::Quitting,
     ];
@@ -115,8 +125,10 @@ impl Scope {
             Self::Reading => "Any text",
             Self::Mission => "In a mission",
             Self::Note => "Note editor",
-            Self::Writing => "Writing an idea or an answer",
+            Self::Writing => "Writing an idea, an answer or an issue's name",
             Self::Asked => "A draft's questions",
+            Self::Issue => "An issue",
+            Self::Summary => "Summary",
             Self::Drafted => "A drafted PRD",
             Self::Search => "Search",
             Self::Confirm => "Confirming",
@@ -224,6 +236,11 @@ pub const KEYMAP: &[Binding] = {
         bind(S::Asked, &[key('a')], A::Assume, "assume the rest", "Take the other recommendations as assumptions"),
         bind(S::Drafted, &[ENTER], A::Open, "start", "Start a mission from it"),
         bind(S::Drafted, &[key('e')], A::EditFile, "edit", "Edit it in your editor"),
+        bind(S::Issue, &[ENTER], A::Open, "start", "Start a mission from it"),
+        bind(S::Issue, &[TAB], A::Post, "post back", "Post the plan and the result on it, or not"),
+        bind(S::Summary, &[key('M')], A::Merge, "merge", "Merge the approved commit, then deploy"),
+        bind(S::Summary, &[key('P')], A::PullRequest, "pull request", "Open a pull request; before approval, a draft"),
+        bind(S::Summary, &[key('L')], A::ShipLog, "ship log", "What shipping has printed"),
         bind(S::Search, &[ENTER], A::Submit, "done", "Keep the search"),
         bind(S::Search, &[UP], A::Move(Motion::Line(Back)), "", "Up"),
         bind(S::Search, &[DOWN], A::Move(Motion::Line(Forward)), "", "Down"),
@@ -251,6 +268,7 @@ pub const KEYMAP: &[Binding] = {
         bind(S::Home, &[key('/')], A::Search, "find", "Find a PRD, or type its path"),
         bind(S::Home, &[TAB, BACK_TAB], A::Cycle(Forward), "switch list", "Missions or PRDs"),
         bind(S::Home, &[key('n')], A::Draft, "draft", "Draft a PRD from an idea"),
+        bind(S::Home, &[key('#')], A::FromIssue, "issue", "Start from an issue"),
         bind(S::Home, &[key('E')], A::Report, "report", "The mission's report"),
         bind(S::Home, &[key('s')], A::Stats, "stats", "Figures across missions"),
         bind(S::Home, &[key('R')], A::Retro, "retro", "Propose lessons from past missions"),

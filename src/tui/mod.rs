@@ -12,11 +12,13 @@ mod editor;
 mod effect;
 mod help;
 mod home;
+mod issue;
 mod keymap;
 mod pager;
 mod reader;
 mod runtime;
 mod screen;
+mod shipping;
 mod solo;
 #[cfg(test)]
 mod tests;

@@ -85,10 +85,6 @@ impl Screen for Reader {
         None
     }
 
-    fn click(&mut self, _target: &Target) -> Option<Effect> {
-        None
-    }
-
     fn scroll(&mut self, _target: &Target, motion: Motion) {
         self.pager.go(motion);
     }

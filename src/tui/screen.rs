@@ -38,7 +38,9 @@ pub trait Screen {
 
     fn act(&mut self, action: Action) -> Option<Effect>;
 
-    fn click(&mut self, target: &Target) -> Option<Effect>;
+    fn click(&mut self, _target: &Target) -> Option<Effect> {
+        None
+    }
 
     /// The wheel was turned over `target`.
     fn scroll(&mut self, target: &Target, motion: Motion);

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::support::{Project, assert_has, put};
+use crate::support::{Project, Tty, assert_has, put};
 
 const FETCH: &str = r#"fetch = '''printf '# Widgets\r\n\r\nAbout %s\r\n' "$RIVALS_ISSUE"'''"#;
 const COMMENT: &str = r#"comment = '''test ! -e ~/offline && { echo "=== $RIVALS_ISSUE"; cat; echo; } >>~/comments'''"#;
@@ -69,4 +69,14 @@ fn an_issue_that_cannot_be_read_starts_nothing() {
         assert_has(&project.rivals(&[&["run"], arguments].concat(), 2).stderr, why);
     }
     assert!(!project.repo.join(".git/rivals/missions").exists());
+}
+
+#[test]
+fn the_home_screen_starts_a_mission_from_an_issue() {
+    let project = with_tracker();
+    let mut tty = Tty::open(&project, &[]);
+    tty.see("# issue").press("#").see("Start from an issue").paste("SHOP-7").press("\r").see("About SHOP-7");
+    tty.press("\t").see("will be posted").press("\r").see("Start the mission?").press("y").see("needs you");
+    project.decide("plan", &["approve"]);
+    project.until("both comments", || comments(&project).len() == 2);
 }

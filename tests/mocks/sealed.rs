@@ -10,6 +10,8 @@ use serde_json::json;
 use super::Model;
 
 const CLIS: [&str; 4] = ["claude", "codex", "gemini", "opencode"];
+/// What a sealed test may take from the caller's `PATH`.
+const TOOLS: [&str; 3] = ["actionlint", "gh", "node"];
 
 /// The npm prefix that holds the CLIs. None is ever taken from `PATH`.
 const PREFIX: &str = "RIVALS_TEST_CLIS";
@@ -20,7 +22,7 @@ pub const KEY: &str = "dummy-key-5e5e";
 pub struct Sealed {
     pub model: Model,
     pub home: PathBuf,
-    prefix: PathBuf,
+    pub prefix: PathBuf,
 }
 
 /// Runs the calling test again in a sealed process, and there runs `test`.
@@ -36,7 +38,9 @@ pub fn sealed(test: impl FnOnce(&Sealed)) {
     let sysroot = Command::new("rustc").args(["--print", "sysroot"]).output().unwrap().stdout;
     let tools = home.path().join("tools");
     fs::create_dir(&tools).unwrap();
-    std::os::unix::fs::symlink(which::which("node").unwrap(), tools.join("node")).unwrap();
+    for (name, program) in TOOLS.iter().filter_map(|name| Some((name, which::which(name).ok()?))) {
+        std::os::unix::fs::symlink(program, tools.join(name)).unwrap();
+    }
     let path = format!("{}:{}/bin:/usr/bin:/bin", tools.display(), String::from_utf8_lossy(&sysroot).trim());
     let output = Command::new("unshare")
         .arg("--net")

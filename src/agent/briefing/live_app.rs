@@ -44,7 +44,7 @@ impl Briefing<'_> {
                 fenced("sh", &format!("{command} open / outline click 'text=Save' text '#status' screenshot saved")),
                 fenced("text", &browser::guide()),
                 format!(
-                    "Screenshots go to {}. Look at them if you can, and name them in your evidence: they are kept for \
+                    "Screenshots go to {}. Look at them if you can, and give their file names in your evidence: they are kept for \
                      the person.",
                     evidence.display()
                 ),

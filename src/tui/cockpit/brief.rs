@@ -24,7 +24,10 @@ pub fn write(
     document.words([mark], &decision.reason, theme.strong);
     match &decision.cause {
         Cause::Questions(_) => {}
-        Cause::Plan { .. } => overview::plan(document, mission),
+        Cause::Plan { .. } => {
+            document.entry([span("! ", theme.warning)], &mission.ui_work_lacks(), theme.warning);
+            overview::plan(document, mission);
+        }
         Cause::Blocked { .. } => {
             let findings = decision.lane.as_ref().and_then(|lane| mission.track(lane)).map(|track| &track.findings);
             let findings = findings
@@ -35,12 +38,14 @@ pub fn write(
                 None => document.quote(2, &decision.evidence),
             }
             ways_out(document, mission, decision);
+            decision.lane.iter().for_each(|lane| super::screenshots::write(document, scene, lane));
             thread.rounds(document, scene, Depth::Sides);
         }
         Cause::Final | Cause::Escalation => {
             mission.score().inspect(|score| super::score::write(document, score));
             your_comments(document, comments);
             overview::review(document, mission);
+            super::screenshots::write(document, scene, &mission::Lane::Review);
             ways_out(document, mission, decision);
         }
         Cause::Held(_) => {

@@ -213,6 +213,7 @@ impl Dossier {
                 if let Some(lane) = lane {
                     self.edits.catch_up(canvas, scene, lane);
                     overview::write(&mut document, scene.mission, lane, self.diff.changes(), &self.edits);
+                    super::screenshots::write(&mut document, scene, lane);
                 }
                 (&mut self.front, vec![span("Overview", theme.strong)])
             }

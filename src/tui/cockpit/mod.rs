@@ -18,6 +18,7 @@ mod note;
 mod overview;
 mod runs;
 mod score;
+mod screenshots;
 pub mod summary;
 pub mod transcript;
 
@@ -35,8 +36,9 @@ use super::keymap::{Action, Scope};
 use super::pager::{Motion, Pager, Query};
 use super::reader::Reader;
 use super::screen::{Clock, Screen};
+use super::shipping::{self, Shipping};
 use crate::git::Repo;
-use crate::mission::{Decision, Lane, Mission, Phase, Settlement};
+use crate::mission::{Decision, Lane, Mission, Phase, Route, Settlement};
 use crate::store::{self, Follower, MissionDir};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -197,7 +199,7 @@ impl Screen for Cockpit {
             _ if self.desk.note.is_some() => return vec![Scope::Note],
             View::Board => vec![Scope::Board, Scope::Pane],
             View::Dossier(dossier) => dossier.scopes(),
-            View::Summary(_) => Vec::new(),
+            View::Summary(_) => vec![Scope::Summary],
         };
         [own, vec![Scope::Mission, Scope::Reading, Scope::Anywhere]].concat()
     }
@@ -214,6 +216,9 @@ impl Screen for Cockpit {
             Action::Diff => !on(Tab::Diff) && matches!(self.lane(), Some(Lane::Item(_) | Lane::Review | Lane::Sweep)),
             Action::MissionDiff => self.mission().plan.is_some(),
             Action::Report => self.mission().plan.is_some(),
+            Action::Merge => self.mission().approved().is_some(),
+            Action::PullRequest => self.mission().finished().is_some(),
+            Action::ShipLog => self.dir.ship_log().exists(),
             Action::Summary => !matches!(self.view, View::Summary(_)),
             Action::Resume => self.engine == Engine::Stopped && !self.mission().is_over(),
             _ => self.can_command(action),
@@ -252,6 +257,9 @@ impl Screen for Cockpit {
                 return Some(Dialog::confirm("Leave for the home screen?", text, Effect::Home));
             }
             (Action::Report, _) => return Some(Reader::report(self.dir.clone()).show()),
+            (Action::Merge, _) => return Some(Effect::Ship(Route::Merge)),
+            (Action::PullRequest, _) => return shipping::pull_request(self.mission()).map(Effect::Ship),
+            (Action::ShipLog, _) => return Some(Shipping::log(self.dir.clone())),
             (Action::Home, _) => return Some(Effect::Home),
             (Action::Resume, _) => return Some(Effect::Resume),
             _ => return self.command(action),

@@ -4,7 +4,7 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 
 use super::{Scene, header};
-use crate::mission::{Happening, Item, Mission, Phase, Progress, Role, Settlement, Timestamp};
+use crate::mission::{Happening, Item, Mission, Phase, Progress, Receipt, Role, Settlement, Timestamp};
 use crate::tui::canvas::{Canvas, Target, centred};
 use crate::tui::pager::Pager;
 use crate::tui::text::figures::{count, money};
@@ -68,6 +68,19 @@ fn outcome(document: &mut Document<'_>, mission: &Mission, now: Timestamp) {
         };
         document.field("Swept", &found);
     }
+    document.field("Shipping", &shipping(mission));
+}
+
+/// The latest steps that were taken, and a failure if nothing has followed it.
+fn shipping(mission: &Mission) -> String {
+    const MOST_STEPS: usize = 4;
+    let shown = |(age, receipt): &(usize, &Receipt)| match receipt {
+        Receipt::Merged { .. } | Receipt::Proposed { .. } | Receipt::Deployed { .. } | Receipt::Shipped { .. } => true,
+        Receipt::NotShipped(_) => *age == 0,
+        Receipt::PostingAsked | Receipt::Posting(_) | Receipt::NotPosted { .. } => false,
+    };
+    let latest = mission.receipts.iter().rev().enumerate().filter(shown).take(MOST_STEPS);
+    latest.fold(String::new(), |later, (_, receipt)| format!("{receipt}\n{later}"))
 }
 
 fn next_steps(document: &mut Document<'_>, mission: &Mission) {
@@ -75,7 +88,11 @@ fn next_steps(document: &mut Document<'_>, mission: &Mission) {
     let branch = &mission.origin.branch;
     let read = (format!("git log -p {}..{branch}", mission.base.short()), "read the commits");
     let steps = match mission.phase() {
-        Phase::Complete => vec![(format!("git merge {branch}"), "bring it into your branch"), read],
+        Phase::Complete => vec![
+            ("rivals ship --merge".into(), "bring it into your branch"),
+            ("rivals ship --pr".into(), "open a pull request"),
+            read,
+        ],
         Phase::Abandoned => vec![read, ("rivals run PRD".into(), "start another mission")],
         Phase::Planning | Phase::Building | Phase::Reviewing => vec![read],
     };

@@ -25,6 +25,7 @@ use super::cockpit::{Cockpit, Engine};
 use super::effect::Effect;
 use super::home::Home;
 use super::screen::Clock;
+use super::shipping::Offer;
 use super::text::figures::count;
 use super::theme::Theme;
 use super::{Ending, Start};
@@ -238,12 +239,19 @@ impl Runtime {
                     move |runtime, result| runtime.tell(|cockpit| Some(cockpit.handed_back(decision, result))),
                 );
             }
-            Effect::Launch(prd) => {
-                match Launch::prepare(&self.repo, &prd, &self.options).and_then(|launch| launch.create()) {
-                    Ok(session) => self.open(session),
-                    Err(error) => self.warn(error.into()),
-                }
+            Effect::Launch(prd) => self.launch(Launch::prepare(&self.repo, &prd, &self.options)),
+            Effect::LaunchIssue { prd, post } => {
+                let launch = Launch::with_prd(&self.repo, prd, &self.options);
+                self.launch(if post { launch.and_then(Launch::posting) } else { launch });
             }
+            Effect::Ship(route) => self.errand(
+                move |session| Ok(Offer::prepare(session, route).map(|offer| (offer, session.clone()))),
+                |runtime, result| {
+                    runtime
+                        .app
+                        .take_on([result.flatten().map_or_else(Effect::Warn, |(offer, session)| offer.ask(session))]);
+                },
+            ),
             Effect::Open(session) => self.open(session),
             Effect::Home => self.show(Open::Home(Home::new(self.repo.clone(), self.options.clone()).into()), None),
             Effect::Resume => self.attach(),
@@ -323,6 +331,13 @@ impl Runtime {
             |session| session.send(sent),
             |runtime, result| runtime.tell(|cockpit| cockpit.sent(command, result)),
         );
+    }
+
+    fn launch(&mut self, launch: crate::engine::Result<Launch>) {
+        match launch.and_then(|launch| launch.create()) {
+            Ok(session) => self.open(session),
+            Err(error) => self.warn(error.into()),
+        }
     }
 
     fn open(&mut self, session: Session) {

@@ -5,6 +5,7 @@ mod behaviour;
 mod checkout;
 mod random;
 mod screens;
+mod shipping;
 
 use std::fs::{self, File};
 use std::io::Write;

@@ -5,6 +5,7 @@ use std::fs;
 use serde_json::json;
 
 use crate::app::task_files;
+use crate::mocks::sealed;
 use crate::support::{Project, RIVALS, assert_has, item, plan, put, with};
 
 const SERVER: &str = r#"const { readFile } = require("node:fs");
@@ -47,75 +48,83 @@ fn a_mistake_in_any_step_is_refused_before_a_browser_starts() {
 #[test]
 #[ignore = "needs Chromium"]
 fn a_form_is_filled_in_as_a_person_would_and_what_goes_wrong_is_reported() {
-    let project = with_tools(Project::empty());
-    let steps = [
-        &["type", "text=Name", "-Zoë \"行\""][..],
-        &["press", "Enter", "expect", "#placed", "-Zoë \"行\" wants small"],
-        &["select", "#size", "Extra large", "click", "text=Order", "text", "#placed", "outline"],
-        &["click", "text=Break", "eval", "Promise.resolve({half: await 21 * 2})", "eval", "'😀'[0]"],
-        &["size", "375x667", "eval", "innerWidth", "screenshot", "form"],
-    ];
-    let seen = browse(&project, &steps.concat(), 0);
-    for part in [
-        "titled \"Order\"",
-        "text #placed\n  -Zoë \"行\" wants xl",
-        "heading \"Order a widget\"",
-        "button \"Pay\" (disabled)",
-        "! console error: about to 7",
-        "! alert dialog, accepted: Sure?",
-        "! uncaught ReferenceError: missing is not defined",
-        "{\"half\":42}",
-        "innerWidth\n  375",
-    ] {
-        assert_has(&seen, part);
-    }
-    assert!(fs::read(project.repo.join("form.png")).unwrap().starts_with(b"\x89PNG"));
+    sealed(|_| {
+        let project = with_tools(Project::empty());
+        let steps = [
+            &["type", "text=Name", "-Zoë \"行\""][..],
+            &["press", "Enter", "expect", "#placed", "-Zoë \"行\" wants small"],
+            &["select", "#size", "Extra large", "click", "text=Order", "text", "#placed", "outline"],
+            &["click", "text=Break", "eval", "Promise.resolve({half: await 21 * 2})", "eval", "'😀'[0]"],
+            &["size", "375x667", "eval", "innerWidth", "screenshot", "form"],
+        ];
+        let seen = browse(&project, &steps.concat(), 0);
+        for part in [
+            "titled \"Order\"",
+            "text #placed\n  -Zoë \"行\" wants xl",
+            "heading \"Order a widget\"",
+            "button \"Pay\" (disabled)",
+            "! console error: about to 7",
+            "! alert dialog, accepted: Sure?",
+            "! uncaught ReferenceError: missing is not defined",
+            "{\"half\":42}",
+            "innerWidth\n  375",
+        ] {
+            assert_has(&seen, part);
+        }
+        assert!(fs::read(project.repo.join("form.png")).unwrap().starts_with(b"\x89PNG"));
+    });
 }
 
 #[test]
 #[ignore = "needs Chromium"]
 fn what_a_person_could_not_click_fails_the_step_and_says_why() {
-    let project = with_tools(Project::empty());
-    assert_has(&browse(&project, &["click", "text=Pay"], 1), "FAILED: text=Pay is disabled");
-    let seen = browse(&project, &["click", "text=Under", "screenshot", "late"], 1);
-    assert_has(&seen, "is covered by <div id=\"veil\"");
-    assert!(!project.repo.join("late.png").exists());
+    sealed(|_| {
+        let project = with_tools(Project::empty());
+        assert_has(&browse(&project, &["click", "text=Pay"], 1), "FAILED: text=Pay is disabled");
+        let seen = browse(&project, &["click", "text=Under", "screenshot", "late"], 1);
+        assert_has(&seen, "is covered by <div id=\"veil\"");
+        assert!(!project.repo.join("late.png").exists());
+    });
 }
 
 #[test]
 #[ignore = "needs Chromium and Node.js"]
 fn a_button_that_passes_its_unit_test_but_is_not_wired_up_is_caught_in_the_browser() {
-    let project = with_tools(Project::empty());
-    project.commit(&[
-        ("prd.md", "A page with a counter, and a button that adds one."),
-        ("package.json", r#"{"scripts": {"test": "node --test tests/"}}"#),
-        ("tests/base.test.mjs", ""),
-    ]);
-    let files = json!({"tests": ["tests/"], "files": ["page.html", "count.mjs", "server.js", "package.json"]});
-    project.crew.plans(&plan([with(item("W1"), files)]));
-    let write = |path: &str, text: &str| format!("write {path} {}\n", shlex::try_quote(text).unwrap());
-    project.crew.on("murdock", &(write("tests/count.test.mjs", UNIT_TEST) + "pass"));
-    // The project has no app until this item adds one.
-    let unwired = [
-        write("package.json", r#"{"scripts": {"test": "node --test tests/", "start": "node server.js"}}"#),
-        write("server.js", SERVER),
-        write("count.mjs", "export const next = (count) => count + 1;"),
-        write("page.html", PAGE),
-    ];
-    project.crew.first("ba", &[&(unwired.concat() + "pass"), &(write("page.html", &[PAGE, WIRING].concat()) + "pass")]);
-    let amy = format!(
+    sealed(|_| {
+        let project = with_tools(Project::empty());
+        project.commit(&[
+            ("prd.md", "A page with a counter, and a button that adds one."),
+            ("package.json", r#"{"scripts": {"test": "node --test tests/"}}"#),
+            ("tests/base.test.mjs", ""),
+        ]);
+        let files = json!({"tests": ["tests/"], "files": ["page.html", "count.mjs", "server.js", "package.json"]});
+        project.crew.plans(&plan([with(item("W1"), files)]));
+        let write = |path: &str, text: &str| format!("write {path} {}\n", shlex::try_quote(text).unwrap());
+        project.crew.on("murdock", &(write("tests/count.test.mjs", UNIT_TEST) + "pass"));
+        // The project has no app until this item adds one.
+        let unwired = [
+            write("package.json", r#"{"scripts": {"test": "node --test tests/", "start": "node server.js"}}"#),
+            write("server.js", SERVER),
+            write("count.mjs", "export const next = (count) => count + 1;"),
+            write("page.html", PAGE),
+        ];
+        project
+            .crew
+            .first("ba", &[&(unwired.concat() + "pass"), &(write("page.html", &[PAGE, WIRING].concat()) + "pass")]);
+        let amy = format!(
         "if '{RIVALS}' browser open / click 'text=Add one' screenshot clicked expect output 1 >\"$crew/saw.$run\" 2>&1
          then pass; else reject code 'the button does nothing'; fi"
     );
-    project.crew.on("amy", &amy);
-    project.launch(0);
+        project.crew.on("amy", &amy);
+        project.launch(0);
 
-    let saw = |run: u8| fs::read_to_string(project.crew.folder.join(format!("saw.{run}"))).unwrap();
-    assert_has(&saw(1), "FAILED: output shows \"0\"");
-    assert!(!saw(2).contains("FAILED"), "{}", saw(2));
-    assert_eq!(project.crew.order("W1"), "murdock ba lynch amy ba lynch amy");
-    assert_has(&project.crew.runs("amy")[0].prompt, &format!("{RIVALS} browser open /"));
-    let screenshots = task_files(&project, "evidence/clicked.png");
-    assert_eq!(screenshots.len(), 2);
-    assert!(screenshots.iter().all(|path| fs::read(path).unwrap().starts_with(b"\x89PNG")));
+        let saw = |run: u8| fs::read_to_string(project.crew.folder.join(format!("saw.{run}"))).unwrap();
+        assert_has(&saw(1), "FAILED: output shows \"0\"");
+        assert!(!saw(2).contains("FAILED"), "{}", saw(2));
+        assert_eq!(project.crew.order("W1"), "murdock ba lynch amy ba lynch amy");
+        assert_has(&project.crew.runs("amy")[0].prompt, &format!("{RIVALS} browser open /"));
+        let screenshots = task_files(&project, "evidence/clicked.png");
+        assert_eq!(screenshots.len(), 2);
+        assert!(screenshots.iter().all(|path| fs::read(path).unwrap().starts_with(b"\x89PNG")));
+    });
 }

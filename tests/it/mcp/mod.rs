@@ -5,6 +5,7 @@ use std::process::{Child, ChildStdout, Stdio};
 
 use serde_json::{Value, json};
 
+use crate::mocks::sealed;
 use crate::support::{Project, RIVALS, assert_has, finish, put, text};
 
 struct Client {
@@ -96,18 +97,19 @@ fn bad_arguments_are_errors_that_start_nothing_and_a_client_cannot_grant_itself_
 }
 
 #[test]
-#[ignore = "needs Node.js, and the MCP SDK in the node_modules folder that RIVALS_TEST_NODE_MODULES names"]
+#[ignore = "needs Node.js and the MCP SDK"]
 fn the_official_client_runs_a_mission_to_its_final_decision() {
-    let mut project = Project::new();
-    project.env.insert("PATH".into(), std::env::var_os("PATH").unwrap());
-    let (script, modules) =
-        (project.root.path().join("client.mjs"), std::env::var_os("RIVALS_TEST_NODE_MODULES").unwrap());
-    put(&script, include_str!("client.mjs"));
-    std::os::unix::fs::symlink(modules, project.root.path().join("node_modules")).unwrap();
-    let ran = finish(&mut project.command("node", &[script.to_str().unwrap(), RIVALS]));
-    assert_eq!(ran.code, Some(0), "{ran:?}");
-    for part in ["start_mission status", "Stockwell", "rivals decide D2 approve", "## Score"] {
-        assert_has(&ran.stdout, part);
-    }
-    assert_eq!(project.inbox(), ["final"]);
+    sealed(|sealed| {
+        let mut project = Project::new();
+        project.env.insert("PATH".into(), std::env::var_os("PATH").unwrap());
+        let (script, modules) = (project.root.path().join("client.mjs"), sealed.prefix.join("node_modules"));
+        put(&script, include_str!("client.mjs"));
+        std::os::unix::fs::symlink(modules, project.root.path().join("node_modules")).unwrap();
+        let ran = finish(&mut project.command("node", &[script.to_str().unwrap(), RIVALS]));
+        assert_eq!(ran.code, Some(0), "{ran:?}");
+        for part in ["start_mission status", "Stockwell", "rivals decide D2 approve", "## Score"] {
+            assert_has(&ran.stdout, part);
+        }
+        assert_eq!(project.inbox(), ["final"]);
+    });
 }

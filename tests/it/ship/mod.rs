@@ -6,7 +6,7 @@ mod workflow;
 
 use std::fs;
 
-use crate::support::{Project, RIVALS, assert_has, put};
+use crate::support::{Project, RIVALS, Tty, assert_has, put};
 
 fn approve(project: Project) -> Project {
     project.launch(0);
@@ -143,11 +143,14 @@ fn deploy_sees_only_the_shipped_files_and_is_not_repeated_when_a_failed_smoke_te
 }
 
 #[test]
-fn a_deploy_that_fails_or_hangs_is_not_smoke_tested() {
+fn a_deploy_that_fails_hangs_or_cannot_be_set_up_is_not_smoke_tested() {
     let project = approved();
-    for (more, deploy, why) in
-        [("", "exit 7", "exit status: 7"), ("limits.check = '200ms'", "sleep 999", "did not finish")]
-    {
+    project.rivals(&["ship", "--merge"], 0);
+    for (more, deploy, why) in [
+        ("checks.setup = 'false'", "true", "nothing was deployed"),
+        ("", "exit 7", "exit status: 7"),
+        ("limits.check = '200ms'", "sleep 999", "did not finish"),
+    ] {
         project.configure(&format!("{more}\nship = {{ deploy = '{deploy}', smoke = 'touch ~/smoked' }}"));
         assert_has(&project.rivals(&["ship", "--merge"], 3).stderr, why);
     }
@@ -177,4 +180,15 @@ fn an_agent_cannot_ship() {
     project.rivals(&["run", "prd.md"], 3);
     assert_has(&fs::read_to_string(project.crew.folder.join("said")).unwrap(), "only a person can do this");
     assert_eq!(tip(&project, "main"), before);
+}
+
+#[test]
+fn the_summary_merges_and_shows_the_deployment_as_it_runs() {
+    let project = approved();
+    project.configure("ship.deploy = 'echo uploading-$((6 * 7)); until [ -e ~/uploaded ]; do sleep 0.05; done'");
+    let mut tty = Tty::open(&project, &["resume"]);
+    tty.see("M merge").press("M").see("into main").press("y").see("uploading-42");
+    put(&project.home.join("uploaded"), "");
+    tty.see("Shipped.").press("S").see("Merged into main").press("q").see_restored(0);
+    assert_has(&read(&project, "src/W1.txt"), "done");
 }

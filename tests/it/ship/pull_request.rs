@@ -6,6 +6,7 @@ use std::path::Path;
 
 use super::github::{GitHub, ISSUE, ISSUE_BODY, ISSUE_TITLE, PULL_REQUEST, add_remote};
 use super::{add_to_branch, approved, tip};
+use crate::mocks::sealed;
 use crate::support::{Project, assert_has, put, text};
 
 /// Notes its arguments and its input. It fails while `~/offline` exists.
@@ -96,23 +97,25 @@ fn a_branch_that_is_pushed_to_a_fork_is_named_with_its_owner() {
 #[test]
 #[ignore = "needs gh"]
 fn the_real_gh_takes_an_issue_through_comments_and_a_draft_to_a_pull_request_that_closes_it() {
-    let mut project = Project::new();
-    let github = GitHub::serve(&mut project);
-    project.rivals(&["run", "--issue", "99"], 2);
-    project.rivals(&["run", "--issue", "acme/shop#12", "--post", "--yes"], 0);
-    assert_has(&project.crew.runs("face")[0].prompt, &format!("# {ISSUE_TITLE}\n\n{ISSUE_BODY}"));
-    let [plan, result] = &github.comments()[..] else { panic!("{:?}", github.comments()) };
-    assert_has(plan, "# Plan: Widgets");
-    assert_has(result, "## Score");
+    sealed(|_| {
+        let mut project = Project::new();
+        let github = GitHub::serve(&mut project);
+        project.rivals(&["run", "--issue", "99"], 2);
+        project.rivals(&["run", "--issue", "acme/shop#12", "--post", "--yes"], 0);
+        assert_has(&project.crew.runs("face")[0].prompt, &format!("# {ISSUE_TITLE}\n\n{ISSUE_BODY}"));
+        let [plan, result] = &github.comments()[..] else { panic!("{:?}", github.comments()) };
+        assert_has(plan, "# Plan: Widgets");
+        assert_has(result, "## Score");
 
-    project.rivals(&["ship", "--pr", "--draft"], 0);
-    project.decide("final", &["approve"]);
-    assert_has(&project.rivals(&["ship", "--pr"], 0).stdout, &format!("Pull request: {PULL_REQUEST}"));
-    let [opened] = &github.got("PullRequestCreate")[..] else { panic!("one pull request is opened") };
-    assert_eq!((&opened["draft"], text(&opened["headRefName"])), (&true.into(), project.branch()));
-    assert!(text(&opened["body"]).starts_with(&format!("Closes {ISSUE}\n")));
-    assert_has(&text(&github.got("PullRequestUpdate")[0]["body"]), "complete, approved");
-    assert_eq!((github.got("PullRequestReadyForReview").len(), github.comments().len()), (1, 2));
-    assert_eq!(pushed(&project, &github.remote), tip(&project, &project.branch()));
-    assert_eq!(project.git(&["status", "--short"]), "");
+        project.rivals(&["ship", "--pr", "--draft"], 0);
+        project.decide("final", &["approve"]);
+        assert_has(&project.rivals(&["ship", "--pr"], 0).stdout, &format!("Pull request: {PULL_REQUEST}"));
+        let [opened] = &github.got("PullRequestCreate")[..] else { panic!("one pull request is opened") };
+        assert_eq!((&opened["draft"], text(&opened["headRefName"])), (&true.into(), project.branch()));
+        assert!(text(&opened["body"]).starts_with(&format!("Closes {ISSUE}\n")));
+        assert_has(&text(&github.got("PullRequestUpdate")[0]["body"]), "complete, approved");
+        assert_eq!((github.got("PullRequestReadyForReview").len(), github.comments().len()), (1, 2));
+        assert_eq!(pushed(&project, &github.remote), tip(&project, &project.branch()));
+        assert_eq!(project.git(&["status", "--short"]), "");
+    });
 }

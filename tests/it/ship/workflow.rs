@@ -8,6 +8,7 @@ use serde_json::json;
 use super::github::{GitHub, ISSUE, ISSUE_TITLE};
 use super::pull_request::pushed;
 use super::tip;
+use crate::mocks::sealed;
 use crate::support::{Project, RIVALS, assert_has, finish, put, text};
 
 const WORKFLOW: &str = include_str!("../../../docs/examples/rivals.yml");
@@ -89,41 +90,50 @@ fn no_script_has_an_expression_in_it_and_the_mission_has_no_github_token() {
 #[test]
 #[ignore = "needs actionlint"]
 fn the_workflow_passes_actionlint() {
-    let mut project = Project::empty();
-    project.env.insert("PATH".into(), std::env::var_os("PATH").unwrap());
-    project.write(".github/workflows/rivals.yml", WORKFLOW);
-    let ran = finish(&mut project.command("actionlint", &[]));
-    assert_eq!(ran.code, Some(0), "{ran:?}");
+    sealed(|_| {
+        let mut project = Project::empty();
+        project.env.insert("PATH".into(), std::env::var_os("PATH").unwrap());
+        project.write(".github/workflows/rivals.yml", WORKFLOW);
+        let ran = finish(&mut project.command("actionlint", &[]));
+        assert_eq!(ran.code, Some(0), "{ran:?}");
+    });
 }
 
 #[test]
 #[ignore = "needs gh and jq"]
 fn a_label_from_a_maintainer_becomes_a_draft_pull_request_and_a_strangers_starts_nothing() {
-    let mut project = Project::new();
-    let github = GitHub::serve(&mut project);
-    assert_eq!(run_job(&project, "stranger"), ["Check who asked"]);
-    assert_eq!((project.crew.order(""), github.comments().len()), (String::new(), 0));
+    sealed(|_| {
+        let mut project = Project::new();
+        let github = GitHub::serve(&mut project);
+        assert_eq!(run_job(&project, "stranger"), ["Check who asked"]);
+        assert_eq!((project.crew.order(""), github.comments().len()), (String::new(), 0));
 
-    let taken = "rivals/widgets-touch-pwned-touch-pwned";
-    project.git(&["push", "-q", "origin", &format!("main:refs/heads/{taken}")]);
-    assert_eq!(run_job(&project, "maintainer"), [""; 0]);
-    assert_has(&project.crew.runs("face")[0].prompt, &format!("# {ISSUE_TITLE}\n\n{AS_LABELLED}"));
-    let [opened] = &github.got("PullRequestCreate")[..] else { panic!("one pull request is opened") };
-    assert_eq!((&opened["draft"], text(&opened["headRefName"])), (&true.into(), format!("{taken}-2")));
-    assert!(text(&opened["body"]).starts_with(&format!("Closes {ISSUE}\n")));
-    assert_eq!(pushed(&project, &github.remote), tip(&project, &project.branch()));
-    assert_eq!((project.inbox(), project.git(&["status", "--short"])), (vec!["final".to_owned()], String::new()));
+        let taken = "rivals/widgets-touch-pwned-touch-pwned";
+        project.git(&["push", "-q", "origin", &format!("main:refs/heads/{taken}")]);
+        assert_eq!(run_job(&project, "maintainer"), [""; 0]);
+        assert_has(&project.crew.runs("face")[0].prompt, &format!("# {ISSUE_TITLE}\n\n{AS_LABELLED}"));
+        let [opened] = &github.got("PullRequestCreate")[..] else { panic!("one pull request is opened") };
+        assert_eq!((&opened["draft"], text(&opened["headRefName"])), (&true.into(), format!("{taken}-2")));
+        assert!(text(&opened["body"]).starts_with(&format!("Closes {ISSUE}\n")));
+        assert_eq!(pushed(&project, &github.remote), tip(&project, &project.branch()));
+        assert_eq!((project.inbox(), project.git(&["status", "--short"])), (vec!["final".to_owned()], String::new()));
+    });
 }
 
 #[test]
 #[ignore = "needs gh and jq"]
 fn a_mission_that_needs_a_person_says_so_on_the_issue_and_keeps_its_work() {
-    let mut project = Project::new();
-    let github = GitHub::serve(&mut project);
-    project.crew.on("lynch", "blocked 'the tax rate is not given'");
-    assert_eq!(run_job(&project, "maintainer"), ["Run the mission"]);
-    assert_has(&github.comments()[0], "/acme/shop/actions/runs/7");
-    assert_has(&std::fs::read_to_string(project.root.path().join("report.md")).unwrap(), "the tax rate is not given");
-    assert_has(&project.git(&["bundle", "list-heads", "../work.bundle"]), "/W1\n");
-    assert_eq!((pushed(&project, &github.remote), github.got("PullRequestCreate").len()), (String::new(), 0));
+    sealed(|_| {
+        let mut project = Project::new();
+        let github = GitHub::serve(&mut project);
+        project.crew.on("lynch", "blocked 'the tax rate is not given'");
+        assert_eq!(run_job(&project, "maintainer"), ["Run the mission"]);
+        assert_has(&github.comments()[0], "/acme/shop/actions/runs/7");
+        assert_has(
+            &std::fs::read_to_string(project.root.path().join("report.md")).unwrap(),
+            "the tax rate is not given",
+        );
+        assert_has(&project.git(&["bundle", "list-heads", "../work.bundle"]), "/W1\n");
+        assert_eq!((pushed(&project, &github.remote), github.got("PullRequestCreate").len()), (String::new(), 0));
+    });
 }
