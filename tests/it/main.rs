@@ -37,6 +37,7 @@ mod ship;
 mod soak;
 mod stacks;
 mod startup;
+mod stored;
 mod support;
 mod terminal;
 mod tracker;
