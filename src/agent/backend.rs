@@ -45,18 +45,13 @@ pub struct Missing {
 
 impl Cli {
     pub fn about(self) -> About {
-        let (title, package, tested, sign_in, reports_cost) = match self {
-            Self::Claude => ("Claude Code", "@anthropic-ai/claude-code", "2.1.358", "claude auth login", true),
-            Self::Codex => ("Codex", "@openai/codex", "0.177.4", "codex login", false),
-            Self::Gemini => ("Gemini CLI", "@google/gemini-cli", "0.72.0", "gemini", false),
-            Self::OpenCode => ("OpenCode", "opencode-ai", "1.19.5", "opencode auth login", true),
+        let (program, title, package, tested, sign_in) = match self {
+            Self::Claude => ("claude", "Claude Code", "@anthropic-ai/claude-code", "2.1.358", "claude auth login"),
+            Self::Codex => ("codex", "Codex", "@openai/codex", "0.177.4", "codex login"),
+            Self::Gemini => ("gemini", "Gemini CLI", "@google/gemini-cli", "0.72.0", "gemini"),
+            Self::OpenCode => ("opencode", "OpenCode", "opencode-ai", "1.19.5", "opencode auth login"),
         };
-        let program = match self {
-            Self::Claude => "claude",
-            Self::Codex => "codex",
-            Self::Gemini => "gemini",
-            Self::OpenCode => "opencode",
-        };
+        let reports_cost = matches!(self, Self::Claude | Self::OpenCode);
         About { program, title, package, tested, sign_in, reports_cost }
     }
 }

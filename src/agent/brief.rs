@@ -2,7 +2,7 @@
 
 use crate::mission::{
     CheckReport, Commit, Conversation, Coverage, Divergence, Failure, Finding, Finish, Item, ItemId, ItemSpec, Lane,
-    Mission, Plan, Progress, Requirement, Role, Settlement, Step, Task, TaskId, Unnoticed, Verdict,
+    Mission, Plan, Progress, Requirement, Role, Step, Task, TaskId, Unnoticed, Verdict,
 };
 
 /// How many of the plan's other items an item's agents are told of.
@@ -170,8 +170,7 @@ fn locked(item: &Item) -> Vec<String> {
 /// What was held against the item each time that the person let it pass all the same.
 fn overruled(mission: &Mission, item: &ItemId) -> Vec<String> {
     let decisions = mission.decisions.iter().filter(|decision| decision.item() == Some(item));
-    let overruled =
-        decisions.filter(|decision| matches!(decision.settlement, Some(Settlement::Ruled { overrides: true, .. })));
+    let overruled = decisions.filter(|decision| decision.is_override());
     overruled.map(|decision| format!("{}\n{}", decision.reason, decision.evidence).trim_end().to_owned()).collect()
 }
 

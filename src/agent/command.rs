@@ -1,16 +1,15 @@
 //! The `command` backend: any program that reads its prompt and writes its answer to a file.
 
-use std::fs::File;
-use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::io;
+use std::path::PathBuf;
 
-use rustix::fs::{Mode, OFlags};
 use serde_json::Value;
 
 use super::answer::{self, ANSWER_LIMIT};
 use super::pane::Pane;
 use super::turn::{Halt, Turn};
 use super::watch::{Decoder, Exit, Flow, Input, watch};
+use crate::process::read_untrusted;
 
 const DELIVERY: &str = "Write your answer, one JSON object and nothing else, to the file that the environment variable \
                         `RIVALS_VERDICT` names, and exit with status 0. Its JSON Schema is in the file that \
@@ -37,18 +36,10 @@ impl Decoder for Program {
         if !exit.status.success() {
             return Err(Halt::Failed(format!("The agent crashed ({})", exit.status)));
         }
-        match read_untrusted(&self.verdict) {
+        match read_untrusted(&self.verdict, ANSWER_LIMIT as u64 + 1) {
             Ok(text) => answer::from_json(&text),
             Err(error) if error.kind() == io::ErrorKind::NotFound => Err(Halt::no_answer()),
             Err(error) => Err(Halt::Failed(format!("The answer's file cannot be read: {error}"))),
         }
     }
-}
-
-/// This runs outside the sandbox, so it follows no link, waits on no pipe, and stops just past the limit.
-fn read_untrusted(path: &Path) -> io::Result<Vec<u8>> {
-    let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
-    let mut text = Vec::new();
-    File::from(rustix::fs::open(path, flags, Mode::empty())?).take(ANSWER_LIMIT as u64 + 1).read_to_end(&mut text)?;
-    Ok(text)
 }

@@ -33,13 +33,13 @@ pub use prompt::{Part, Prompt};
 pub use role::{alone, built_in as built_in_prompt, memory, memory_owner};
 pub use turn::{Post, Reply, Request, ask};
 
-use crate::mission::{Failure, Finish, JurorAnswer, Outcome, Plan, Role, Sink};
+use crate::mission::{Finish, JurorAnswer, Outcome, Plan, Role, Sink};
 
 /// Plays one task's role to its end. It blocks, and however it ends, no process is left.
 pub fn run(brief: &Brief, materials: &Materials, post: &Post, sink: &mut dyn Sink) -> Outcome {
     let prompt = match briefing::prompt(brief, materials, &post.site.mask) {
         Ok(prompt) => prompt,
-        Err(error) => return Finish::Stuck(Failure::new(format!("The prompt cannot be made: {error}"), "")).into(),
+        Err(error) => return Finish::stuck(format!("The prompt cannot be made: {error}")).into(),
     };
     let request = Request {
         mission: &brief.mission,

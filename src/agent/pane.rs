@@ -7,7 +7,7 @@ use std::time::Duration;
 use similar::TextDiff;
 
 use crate::mission::{Activity, Sink};
-use crate::process::Mask;
+use crate::process::{Mask, Tail, head, tail};
 
 /// The most text in one record. Prose and raw output go on in the next; a tool's output is cut.
 const PIECE: usize = 16 << 10;
@@ -32,14 +32,14 @@ pub struct Pane<'a> {
     /// The end of the deltas so far, which may be the start of a secret.
     held: Option<(Voice, String)>,
     calls: Vec<String>,
-    last_words: String,
+    last_words: Tail,
     responded: bool,
 }
 
 impl<'a> Pane<'a> {
     pub fn new(sink: &'a mut dyn Sink, mask: Mask, worktree: &Path) -> Self {
         let root = format!("{}/", worktree.display());
-        let (calls, last_words) = Default::default();
+        let (calls, last_words) = (Vec::new(), Tail::new(LAST_WORDS));
         Self { sink, mask, root, open_line: None, held: None, calls, last_words, responded: false }
     }
 
@@ -150,13 +150,13 @@ impl<'a> Pane<'a> {
     }
 
     pub fn last_words(&self) -> &str {
-        tail(&self.last_words, LAST_WORDS).trim()
+        self.last_words.text().trim()
     }
 
     fn interject(&mut self) {
         self.release();
         if self.open_line.take().is_some() {
-            self.last_words.push('\n');
+            self.last_words.push("\n");
         }
     }
 
@@ -173,10 +173,7 @@ impl<'a> Pane<'a> {
         self.responded |= voice != Voice::Output;
         self.open_line = (!text.ends_with('\n')).then_some(voice);
         if voice != Voice::Thinking {
-            if self.last_words.len() > 8 * LAST_WORDS {
-                self.last_words = tail(&self.last_words, LAST_WORDS).to_owned();
-            }
-            self.last_words.push_str(tail(text, LAST_WORDS));
+            self.last_words.push(tail(text, LAST_WORDS));
         }
         let mut rest = text;
         while !rest.is_empty() {
@@ -189,14 +186,6 @@ impl<'a> Pane<'a> {
             });
         }
     }
-}
-
-pub fn head(text: &str, bytes: usize) -> &str {
-    &text[..text.floor_char_boundary(bytes)]
-}
-
-pub fn tail(text: &str, bytes: usize) -> &str {
-    &text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..]
 }
 
 /// At most `limit` bytes: the start and the end, with a mark for what lay between.

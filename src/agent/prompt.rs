@@ -1,6 +1,6 @@
 //! A prompt as a list of parts, so that a resumed conversation can be sent only those that are new to it.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 /// When a part of a prompt is sent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,7 +62,5 @@ impl Prompt {
 
 /// Another release of Rust may hash otherwise, which only sends a part once more.
 fn digest(text: &str) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    text.hash(&mut hasher);
-    hasher.finish()
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(text)
 }

@@ -3,9 +3,9 @@
 use jiff::civil::{DateTime, Time};
 use jiff::{Timestamp, ZonedDateTime};
 
-use super::pane::head;
 use super::turn::Halt;
 use crate::mission::Interruption;
+use crate::process::head;
 
 const SIGNED_OUT: &[&str] = &[
     "/login",

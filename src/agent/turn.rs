@@ -89,11 +89,8 @@ impl<'a> Request<'a> {
 
 /// Runs the agent and parses its answer as a `T`. A conversation that cannot be resumed is begun anew.
 pub fn ask<T: DeserializeOwned + JsonSchema>(request: &Request, post: &Post, sink: &mut dyn Sink) -> Reply<T> {
-    let stuck = |summary| Reply {
-        answer: Err(Finish::Stuck(Failure::new(summary, ""))),
-        usage: Usage::default(),
-        conversation: None,
-    };
+    let stuck =
+        |summary: String| Reply { answer: Err(Finish::stuck(summary)), usage: Usage::default(), conversation: None };
     let Some(backend) = Backend::named(post.settings, post.backend) else {
         return stuck(format!("The backend `{}` is no longer in the settings", post.backend));
     };

@@ -7,10 +7,10 @@ use std::time::{Duration, Instant};
 use humantime::format_duration;
 use serde_json::Value;
 
-use super::pane::{Pane, tail};
+use super::pane::Pane;
 use super::turn::{Halt, Turn};
 use crate::mission::{Conversation, Interruption, Usage};
-use crate::process::{self, Event, Line, SleepWatch, Stream, Tree};
+use crate::process::{self, Event, Line, SleepWatch, Stream, Tail, Tree, tail};
 
 /// How long a CLI may take to exit once it has had its say, or to answer a request to stop.
 const LINGER: Duration = Duration::from_secs(2);
@@ -125,7 +125,7 @@ pub fn watch(
     }
     pane.mask_with(&turn.site.mask);
     let sleep = SleepWatch::start();
-    let mut raw = RawOutput::default();
+    let mut raw = RawOutput { shown: [0; 2], stderr: Tail::new(8 * GLIMPSE) };
     let mut clock = Clock::start(turn);
     let mut cut_short = None;
     let status = loop {
@@ -170,7 +170,7 @@ pub fn watch(
         tree.stop();
     };
     turn.tally = decoder.tally();
-    let exit = Exit { status, stderr: raw.stderr };
+    let exit = Exit { status, stderr: raw.stderr.text().to_owned() };
     let result = cut_short.map_or_else(|| decoder.conclude(&exit), Err);
     if matches!(input, Input::Dialogue) && !pane.responded() && !matches!(result, Ok(_) | Err(Halt::Interrupted(_))) {
         pane.output(&exit.stderr);
@@ -219,11 +219,10 @@ impl Clock {
 }
 
 /// What a process prints outside its protocol.
-#[derive(Default)]
 struct RawOutput {
     /// For each stream, how much of its unfinished line has been shown.
     shown: [usize; 2],
-    stderr: String,
+    stderr: Tail,
 }
 
 impl RawOutput {
@@ -233,10 +232,7 @@ impl RawOutput {
         let flow = match line.stream {
             Stream::Stdout => decoder.hear(&text, pane),
             Stream::Stderr => {
-                if self.stderr.len() > 8 * GLIMPSE {
-                    self.stderr = tail(&self.stderr, GLIMPSE).to_owned();
-                }
-                self.stderr.extend([tail(&text, GLIMPSE), "\n"]);
+                self.stderr.push_line(tail(&text, GLIMPSE));
                 if matches!(input, Input::Dialogue) { Flow::On } else { Flow::Foreign }
             }
         };

@@ -1,10 +1,11 @@
 //! Copies a rival's screenshots out of the sandbox.
 
-use std::fs::{self, DirEntry, File};
-use std::io::{self, Read};
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::fs::{self, DirEntry};
+use std::io;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
+use crate::process::read_untrusted;
 use crate::store::plain_text;
 
 const PICTURES: [&str; 5] = ["png", "jpg", "jpeg", "webp", "gif"];
@@ -21,10 +22,9 @@ pub fn keep_screenshots(from: &Path, to: &Path) -> io::Result<(usize, usize)> {
     entries.sort_by_key(DirEntry::file_name);
     let mut kept = 0;
     for entry in entries.iter().filter(|entry| is_screenshot(entry)).take(MOST_FILES) {
-        let picture =
-            File::options().read(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK).open(entry.path())?;
+        let picture = read_untrusted(&entry.path(), LARGEST_FILE)?;
         fs::create_dir_all(to)?;
-        io::copy(&mut picture.take(LARGEST_FILE), &mut File::create(to.join(entry.file_name()))?)?;
+        fs::write(to.join(entry.file_name()), picture)?;
         kept += 1;
     }
     Ok((kept, entries.len() - kept))

@@ -14,7 +14,7 @@ pub use evidence::keep_screenshots;
 
 use crate::config;
 use crate::mission::Failure;
-use crate::process::{Cancel, Event, Site, Tree};
+use crate::process::{Cancel, Event, Site, Tail, Tree};
 
 const LOG_LIMIT: usize = 8 << 20;
 /// How much of the end of its output explains an app that did not start.
@@ -85,7 +85,7 @@ impl Server {
         // Development servers open the user's own browser unless told not to.
         site.set("PORT", start.port.to_string()).set("BROWSER", "none").set("PYTHONUNBUFFERED", "1");
         // Its input stays open, since some servers take the end of it as a request to exit.
-        let tree = Tree::spawn(&site, "/bin/sh", ["-c", &format!("exec 2>&1; {}", start.command)], &stop)?;
+        let tree = Tree::shell(&site, start.command, &stop)?;
         Ok(Self { stop, reader: Some(thread::Builder::new().spawn(move || read_output(tree, log))?) })
     }
 
@@ -103,7 +103,7 @@ impl Drop for Server {
 
 /// A log that cannot be written loses output, and must not stall the app.
 fn read_output(mut tree: Tree, mut log: File) -> (ExitStatus, String) {
-    let (mut end, mut logged, mut stopped) = (String::new(), 0, false);
+    let (mut end, mut logged, mut stopped) = (Tail::new(EVIDENCE), 0, false);
     loop {
         match tree.next(Instant::now() + Duration::from_hours(24)) {
             Event::Line(line) => {
@@ -113,8 +113,7 @@ fn read_output(mut tree: Tree, mut log: File) -> (ExitStatus, String) {
                     let cut = if logged < LOG_LIMIT { "" } else { "[cut: the log is full]\n" };
                     let _ = log.write_all([&line, cut].concat().as_bytes());
                 }
-                end += &line;
-                end.drain(..end.ceil_char_boundary(end.len().saturating_sub(EVIDENCE)));
+                end.push(&line);
             }
             Event::Cancelled => {
                 stopped = true;
@@ -124,7 +123,7 @@ fn read_output(mut tree: Tree, mut log: File) -> (ExitStatus, String) {
                 if !stopped {
                     let _ = writeln!(log, "[the app ended: {status}]");
                 }
-                return (status, end);
+                return (status, end.text().to_owned());
             }
             Event::Drained | Event::Deadline => {}
         }

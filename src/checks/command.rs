@@ -12,7 +12,7 @@ use super::ledger::Turn;
 use super::results::{Reader, Results};
 use crate::git::{self, HookRun};
 use crate::mission::{Activity, Failure, Sink};
-use crate::process::{Event, Tree};
+use crate::process::{End, Tail, Tree, tail};
 
 /// How much of the end of a command's output goes into the journal and the prompts.
 const EVIDENCE: usize = 6 << 10;
@@ -102,39 +102,24 @@ impl<'a> Job<'a> {
             matches!(kind, Kind::Test | Kind::Probe).then(|| Reader::new(site.to_mut(), self.slot, junit, self.ledger));
         let started = Instant::now();
         // One stream, because Cargo names a test program on stderr and its tests on stdout.
-        let mut tree = Tree::spawn(&site, "/bin/sh", ["-c", &format!("exec 2>&1; {command}")], self.cancel)?;
-        tree.close_stdin();
-        let (mut output, mut room) = (String::new(), if kind == Kind::Probe { 0 } else { LOG });
-        let mut overran = false;
-        let ending = loop {
-            match tree.next(started + limit) {
-                Event::Line(line) => {
-                    log(self.sink, &mut room, line.bytes, line.cut > 0);
-                    let start = String::from_utf8_lossy(&line.bytes[..line.bytes.len().min(LINE)]);
-                    let text = anstream::adapter::strip_str(&start).to_string();
-                    if !reader.as_mut().is_some_and(|reader| reader.is_good_news(&text)) {
-                        output.extend([&text, "\n"]);
-                        if output.len() > 8 * EVIDENCE {
-                            output = end_of(&output).to_owned();
-                        }
-                    }
-                }
-                Event::Drained => self.sink.flush(),
-                Event::Exited(_) if overran => break Ending::TimedOut,
-                Event::Exited(status) => break Ending::of(status),
-                Event::Deadline => {
-                    // Its last words, often an unfinished line or a stack trace, say where it hung.
-                    tree.stop();
-                    overran = true;
-                }
-                Event::Cancelled => {
-                    tree.stop();
-                    return Err(Halt::Stopped);
-                }
+        let tree = Tree::shell(&site, command, self.cancel)?;
+        let (mut output, mut room) = (Tail::new(2 * EVIDENCE), if kind == Kind::Probe { 0 } else { LOG });
+        let end = tree.follow(started + limit, |line| {
+            let Some(line) = line else { return self.sink.flush() };
+            log(self.sink, &mut room, line.bytes, line.cut > 0);
+            let start = String::from_utf8_lossy(&line.bytes[..line.bytes.len().min(LINE)]);
+            let text = anstream::adapter::strip_str(&start).to_string();
+            if !reader.as_mut().is_some_and(|reader| reader.is_good_news(&text)) {
+                output.push_line(&text);
             }
+        });
+        let ending = match end {
+            End::Exited(status) => Ending::of(status),
+            End::TimedOut => Ending::TimedOut,
+            End::Cancelled => return Err(Halt::Stopped),
         };
         let results = reader.map(|reader| reader.finish(&self.site.mask)).unwrap_or_default();
-        let run = Run { ending, took: started.elapsed(), output: end_of(&output).to_owned(), results };
+        let run = Run { ending, took: started.elapsed(), output: end_of(output.text()).to_owned(), results };
         let said = match ending {
             Ending::Passed | Ending::Failed => run.results.tally(),
             Ending::CouldNotRun => "could not run".into(),
@@ -207,11 +192,6 @@ fn log(sink: &mut dyn Sink, room: &mut usize, line: &[u8], was_cut: bool) {
 
 /// The last whole lines that fit in the evidence.
 fn end_of(output: &str) -> &str {
-    match output.len().checked_sub(EVIDENCE) {
-        None | Some(0) => output,
-        Some(excess) => {
-            let end = &output[output.ceil_char_boundary(excess)..];
-            end.split_once('\n').map_or(end, |(_, lines)| lines)
-        }
-    }
+    let end = tail(output, EVIDENCE);
+    end.split_once('\n').filter(|_| end.len() < output.len()).map_or(end, |(_, lines)| lines)
 }

@@ -4,7 +4,7 @@ use std::fs;
 
 use super::job::{Alarm, Checked, Job};
 use super::paths::text_of;
-use crate::process::looks_secret;
+use crate::process::secrets_in;
 
 const ADVICE: &str = "Take it out, and read it from the environment instead. In a test, use a value that is plainly \
                       made up, such as one with EXAMPLE in it.";
@@ -49,13 +49,11 @@ impl Job<'_> {
     }
 
     fn copied_secrets(&self) -> Vec<String> {
-        let files = self.settings.worktree.copy.iter().filter(|path| path.contains("env"));
-        let text: String = files
-            .filter_map(|path| fs::read_to_string(self.repo.root().join(path)).ok())
-            .map(|text| text + "\n")
-            .collect();
-        let secrets = text.lines().filter_map(|line| line.split_once('=')).filter(|(name, _)| looks_secret(name));
-        let values = secrets.map(|(_, value)| value.trim().trim_matches(['"', '\'']));
+        let copied = self.settings.worktree.copy.iter().flat_map(|pattern| self.repo.expand(pattern.as_ref()));
+        let files = copied.filter(|path| text_of(path).contains("env"));
+        let texts: Vec<String> =
+            files.filter_map(|path| fs::read_to_string(self.repo.root().join(path)).ok()).collect();
+        let values = texts.iter().flat_map(|text| secrets_in(text));
         values.filter(|value| value.len() >= SHORTEST_COPIED_SECRET && is_random(value)).map(str::to_owned).collect()
     }
 }

@@ -147,5 +147,5 @@ impl ItemOrder {
 
 /// A file's text, which is empty if there is no such file.
 pub(super) fn read(repo: &Repo, tree: &str, path: &str) -> git::Result<String> {
-    Ok(String::from_utf8_lossy(&repo.read(tree, path)?.unwrap_or_default()).into_owned())
+    Ok(repo.read_text(tree, path)?.unwrap_or_default())
 }

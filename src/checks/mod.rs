@@ -103,6 +103,6 @@ impl Files for Committed<'_> {
     }
 
     fn read(&self, path: &str) -> Option<String> {
-        Some(String::from_utf8_lossy(&self.repo.read(self.commit, path).ok()??).into_owned())
+        self.repo.read_text(self.commit, path).ok()?
     }
 }

@@ -41,7 +41,7 @@ pub(super) struct ItemOrder {
 impl Order {
     pub fn of(mission: &Mission, task: &Task) -> Self {
         let item = mission.item_in(&task.lane);
-        let proposed = mission.plan.as_ref().and_then(|plan| plan.checks.clone());
+        let proposed = mission.proposed_checks().cloned();
         Self {
             from: task.from.clone(),
             step: task.step,
@@ -59,7 +59,7 @@ impl Order {
             from: commit.clone(),
             step: Step::FinalChecks,
             branch: mission.origin.branch.clone(),
-            proposed: mission.plan.as_ref().and_then(|plan| plan.checks.clone()),
+            proposed: mission.proposed_checks().cloned(),
             waived: mission.waived.clone(),
             subject_refused_before: false,
             item: None,

@@ -6,9 +6,18 @@ use super::args::DecideArgs;
 use super::{Exit, say};
 use crate::engine::{self, Session};
 use crate::git::{Pool, Repo};
-use crate::mission::{Command, DecisionId, Progress, Ruling};
+use crate::mission::{Command, DecisionId, Mission, Progress, Ruling, counted};
 
-pub const SHIP_HINT: &str = "`rivals ship --merge` merges it, and `rivals ship --pr` opens a pull request.";
+pub const STOPPED: &str = "Stopped, with all work kept. `rivals resume` carries on.";
+
+/// `aside` is empty, or a sentence that begins with a space.
+pub fn completion(mission: &Mission, aside: &str) -> String {
+    format!(
+        "The mission is complete, on the branch {}.{aside}\n\
+         `rivals ship --merge` merges it, and `rivals ship --pr` opens a pull request.",
+        mission.origin.branch
+    )
+}
 
 pub fn decide(session: &Session, args: DecideArgs) -> Result<Exit> {
     let DecideArgs { id, action, note, item, stage } = args;
@@ -18,18 +27,13 @@ pub fn decide(session: &Session, args: DecideArgs) -> Result<Exit> {
     if mission.completed.is_some() {
         let unposted = mission.posts_due().next().is_some() && !session.is_running();
         let post = if unposted { " `rivals resume` posts the result on its issue." } else { "" };
-        let branch = &mission.origin.branch;
-        return say(format!("The mission is complete, on the branch {branch}.{post}\n{SHIP_HINT}"));
+        return say(completion(&mission, post));
     }
     confirm(session, &format!("{id}: {action}."))
 }
 
 pub fn stop(session: &Session) -> Result<Exit> {
-    say(if session.stop()? {
-        "Stopped, with all work kept. `rivals resume` carries on."
-    } else {
-        "Nothing is running."
-    })
+    say(if session.stop()? { STOPPED } else { "Nothing is running." })
 }
 
 pub fn pause(session: &Session, paused: bool) -> Result<Exit> {
@@ -76,12 +80,8 @@ pub fn clean(repo: &Repo) -> Result<Exit> {
     let is_over =
         |id: &str| Session::find(repo, Some(id)).is_ok_and(|found| found.dir.load().is_ok_and(|m| m.is_over()));
     let cleaned = Pool::clean(repo, &engine::state_folder()?, is_over)?;
-    let plural = if cleaned.removed == 1 { "" } else { "s" };
-    say(format!(
-        "Removed {} worktree{plural}, {:.1} MiB.",
-        cleaned.removed,
-        cleaned.bytes as f64 / f64::from(1 << 20)
-    ))?;
+    let mebibytes = cleaned.bytes as f64 / f64::from(1 << 20);
+    say(format!("Removed {}, {mebibytes:.1} MiB.", counted(cleaned.removed, "worktree")))?;
     cleaned.kept.iter().try_for_each(|(path, why)| say(format!("Kept {}: {why}", path.display())).map(drop))?;
     Ok(Exit::Done)
 }

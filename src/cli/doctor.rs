@@ -68,18 +68,14 @@ fn check_commands(repo: &Repo, settings: &Settings) -> Vec<Diagnosis> {
     let checks = settings.with_detected(&detected).checks.clone();
     let untested = format!("no test command, so Face will propose one. Or set `[checks] test` in {CONFIG_PATH}");
     let untested = checks.test.is_none().then(|| Diagnosis::new("checks", Health::Doubtful, untested));
-    let commands = [("setup", checks.setup), ("format", checks.format), ("test", checks.test), ("lint", checks.lint)];
-    let diagnose = |(name, command): (&str, Option<String>)| {
-        let command = command?;
-        Some(match missing_program(repo, &command) {
-            None => Diagnosis::new("checks", Health::Sound, format!("{name}: {command}")),
-            Some(program) => {
-                let fix = format!("Install it, or set `[checks] {name}` in {CONFIG_PATH}");
-                Diagnosis::new("checks", Health::Broken, format!("{name}: `{program}` is not on PATH. {fix}"))
-            }
-        })
+    let diagnose = |(name, command)| match missing_program(repo, command) {
+        None => Diagnosis::new("checks", Health::Sound, format!("{name}: {command}")),
+        Some(program) => {
+            let fix = format!("Install it, or set `[checks] {name}` in {CONFIG_PATH}");
+            Diagnosis::new("checks", Health::Broken, format!("{name}: `{program}` is not on PATH. {fix}"))
+        }
     };
-    commands.into_iter().filter_map(diagnose).chain(untested).collect()
+    checks.commands().map(diagnose).chain(untested).collect()
 }
 
 /// The command's first word, if it is a plain name that the shell does not know. A path may be made by `setup`.

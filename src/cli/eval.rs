@@ -11,7 +11,7 @@ use super::{Exit, repo, say, say_json};
 use crate::config::Overrides;
 use crate::engine::{self, Error};
 use crate::eval::{self, Case, Evaluation, Grade, Mark, RIVALS, Totals};
-use crate::mission::{Role, Timestamp};
+use crate::mission::{Role, Timestamp, dollars};
 
 #[derive(Debug, Args)]
 pub struct EvalArgs {
@@ -142,7 +142,7 @@ fn summary(name: &str, totals: &Totals) -> String {
 fn usage(seconds: f64, cost_usd: Option<f64>, runs_of_unknown_cost: u32) -> String {
     match (cost_usd, runs_of_unknown_cost) {
         (None, _) => format!("{seconds:.0} s, cost unknown"),
-        (Some(usd), 0) => format!("{seconds:.0} s, ${usd:.2}"),
-        (Some(usd), _) => format!("{seconds:.0} s, at least ${usd:.2}"),
+        (Some(usd), 0) => format!("{seconds:.0} s, {}", dollars(usd)),
+        (Some(usd), _) => format!("{seconds:.0} s, at least {}", dollars(usd)),
     }
 }

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::{Exit, say, say_json};
 use crate::engine::Session;
-use crate::mission::{Action, Cause, Decision, Hold, Kind, Lane, Mission, Plan, Readiness, Role};
+use crate::mission::{Action, Cause, Decision, Hold, Kind, Lane, Mission, Plan, ProposedChecks, Readiness, Role};
 
 pub fn show(session: &Session, json: bool) -> Result<Exit> {
     let mission = session.dir.load()?;
@@ -66,11 +66,8 @@ fn evidence(mission: &Mission, decision: &Decision) -> String {
 fn plan(plan: &Plan) -> String {
     let mut lines = vec![format!("{}: {}", plan.title, plan.summary)];
     lines.extend(plan.requirements.iter().map(|requirement| format!("{} {}", requirement.id, requirement.text)));
-    if let Some(checks) = &plan.checks {
-        let commands =
-            [("setup", &checks.setup), ("format", &checks.format), ("test", &checks.test), ("lint", &checks.lint)];
-        lines.extend(commands.iter().filter_map(|(name, run)| Some(format!("Proposed {name}: {}", run.as_ref()?))));
-    }
+    let proposed = plan.checks.iter().flat_map(ProposedChecks::commands);
+    lines.extend(proposed.map(|(name, command)| format!("Proposed {name}: {command}")));
     for item in &plan.items {
         let after: String = item.after.iter().map(|id| format!(", after {id}")).collect();
         lines.push(format!("\n{} {} ({}{after})", item.id, item.title, item.kind.name()));

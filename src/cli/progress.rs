@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use jiff::tz::TimeZone;
 use serde_json::json;
 
-use super::control::SHIP_HINT;
+use super::control::{STOPPED, completion};
 use super::{Exit, inbox, json_line, say};
 use crate::engine::{Ending, Progress};
 use crate::mission::{Entry, Mission, Speaker, Task, Timestamp};
@@ -27,12 +27,12 @@ impl Printer {
             let (at, inbox) = (Timestamp::now(), inbox::entries(mission));
             return self.event(json!({"type": "exit", "at": at, "exit": exit, "state": state, "inbox": inbox}));
         }
-        let branch = &mission.origin.branch;
+
         let next = match ending {
             Ending::Stopped if mission.abandoned.is_some() => "The mission was abandoned.".to_owned(),
-            Ending::Stopped => "Stopped, with all work kept. `rivals resume` carries on.".to_owned(),
+            Ending::Stopped => STOPPED.to_owned(),
             _ if !mission.open.is_empty() => inbox::text(mission),
-            Ending::Done => format!("The mission is complete, on the branch {branch}.\n{SHIP_HINT}"),
+            Ending::Done => completion(mission, ""),
             Ending::NeedsPerson => "The mission is paused. `rivals resume` carries on.".to_owned(),
         };
         let _ = say(format!("\n{next}"));

@@ -13,9 +13,8 @@ use super::{Exit, repo, say};
 use crate::config::Overrides;
 use crate::draft::{Drafting, Idea};
 use crate::engine::{self, Unanswered, cancel_on_signal};
-use crate::mission::{Activity, Question, Sink};
+use crate::mission::{Activity, Question, Sink, dollars};
 use crate::process::Cancel;
-use crate::report::dollars;
 use crate::retro;
 use crate::store::{one_line, plain_text};
 

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::{Exit, inbox, say, say_json};
 use crate::engine::Session;
-use crate::mission::{Item, Mission, Standing, Timestamp};
+use crate::mission::{Item, Mission, Standing, Timestamp, dollars};
 
 pub fn show(session: &Session, json: bool) -> Result<Exit> {
     // Asked first, so that "not running" is never said of a journal that is still being written.
@@ -53,8 +53,9 @@ fn as_text(mission: &Mission, running: bool) -> Result<String> {
         (true, false) => ", running",
         (false, false) => ", not running",
     };
-    let cost =
-        mission.cost_usd.map_or("cost unknown".into(), |usd| format!("${usd:.2} of ${:.2}", mission.budget_usd()));
+    let cost = mission
+        .cost_usd
+        .map_or("cost unknown".into(), |usd| format!("{} of {}", dollars(usd), dollars(mission.budget_usd())));
     let mut text = format!("{}: {}{engine}\n", mission.title(), mission.phase());
     let (branch, rejections, cap) = (&mission.origin.branch, mission.review.rejections, mission.rules.final_rejections);
     writeln!(text, "{branch} from {}, {cost}, Stockwell {rejections}/{cap}\n", mission.base.short())?;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::mission::{Role, Rules, Size};
+use crate::mission::{Role, Rules, Size, named_commands};
 
 pub type Env = BTreeMap<String, String>;
 
@@ -192,6 +192,12 @@ impl Model {
                 fitting.or(names.last_key_value()).map(|(_, name)| name.as_str())
             }
         }
+    }
+}
+
+impl Checks {
+    pub fn commands(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        named_commands([&self.setup, &self.format, &self.test, &self.lint])
     }
 }
 

@@ -120,6 +120,10 @@ pub fn stored_settings(mission: &Mission) -> Result<Settings> {
 /// Refuses settings under which no agent could run as they say.
 pub fn check_usable(settings: &Settings) -> Result<()> {
     agent::check_installed(settings).map_err(Error::refused)?;
+    check_sandbox(settings)
+}
+
+pub fn check_sandbox(settings: &Settings) -> Result<()> {
     if settings.sandbox.enabled {
         process::sandbox_support().map_err(Error::refused)?;
     }

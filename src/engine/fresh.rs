@@ -29,7 +29,7 @@ impl Session {
     ) -> Result<FreshCheckout<'a>> {
         let desk = Desk::at(pool(self, settings)?.fresh()?);
         desk.slot.checkout(commit, cancel)?;
-        let (order, ledger) = (Order::final_checks(mission, commit), Ledger::new(self.dir.path().join("checks")));
+        let (order, ledger) = (Order::final_checks(mission, commit), self.ledger());
         Ok(FreshCheckout { settings, cancel, site: desk.site(settings), desk, order, ledger })
     }
 }

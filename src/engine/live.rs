@@ -45,10 +45,10 @@ impl Live {
                 return Ok(None);
             }
         }
-        let screenshots =
-            tempfile::Builder::new().prefix("evidence-").tempdir_in(desk.slot.scratch()).map_err(|why| {
-                Stop(Finish::Stuck(Failure::new(format!("the folder for screenshots cannot be made: {why}"), "")))
-            })?;
+        let screenshots = tempfile::Builder::new()
+            .prefix("evidence-")
+            .tempdir_in(desk.slot.scratch())
+            .map_err(|why| Stop(Finish::stuck(format!("the folder for screenshots cannot be made: {why}"))))?;
         let (url, log) = (app::url(desk.port), session.dir.task(errand.task).join("app.log"));
         let server = settings.app.start.as_deref().map(|command| {
             start(&Start { command, settings: &settings.app, site, port: desk.port, log: &log }, errand, sink)

@@ -1,7 +1,5 @@
 //! Gathers what a prompt needs from the repository, and runs the agent with it.
 
-use std::path::Path;
-
 use super::desk::Desk;
 use super::live::Live;
 use super::work::{Errand, Stop};
@@ -27,10 +25,7 @@ pub fn run_agent(
     let diff = |range: &Option<(Commit, Commit)>| range.as_ref().map(|(from, to)| repo.diff_text(from, to)).transpose();
     let (whole, since) = (diff(&brief.diff)?, diff(&brief.since)?);
     let subjects = if brief.role == Role::Face { repo.recent_subjects(&errand.from, SUBJECTS)? } else { Vec::new() };
-    let checks = &settings.checks;
-    let commands =
-        [("setup", &checks.setup), ("format", &checks.format), ("test", &checks.test), ("lint", &checks.lint)];
-    let commands: Vec<_> = commands.iter().filter_map(|(name, command)| Some((*name, command.as_deref()?))).collect();
+    let commands: Vec<_> = settings.checks.commands().collect();
     let (folder, rivals_folder) = (dir.task(errand.task), repo.root().join(".rivals"));
     let [failed_log, red_log] = [brief.failed_task, brief.red_task].map(|task| Some(dir.log(task?)));
     let live = Live::open(errand, brief, desk, site, log)?;
@@ -65,9 +60,9 @@ pub fn run_agent(
 
 /// The repository's instructions for agents. They come from the base, so no agent writes them for another.
 pub fn instructions(repo: &Repo, base: &str) -> String {
-    let read = |name: &str| match repo.read(base, name) {
-        Ok(Some(bytes)) => Some(String::from_utf8_lossy(&bytes).into_owned()),
-        _ => read_text(&repo.root().join(Path::new(name)), INSTRUCTIONS_LIMIT).ok(),
+    let read = |name: &str| match repo.read_text(base, name) {
+        Ok(Some(text)) => Some(text),
+        _ => read_text(&repo.root().join(name), INSTRUCTIONS_LIMIT).ok(),
     };
     // One is often only a link to the other, or an import of it.
     let points_away = |text: &String| INSTRUCTION_FILES.contains(&text.trim().trim_start_matches(['@', '.', '/']));

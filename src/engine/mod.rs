@@ -5,14 +5,16 @@
 mod clerk;
 mod desk;
 mod fresh;
-mod issue;
 mod launch;
 mod live;
 mod materials;
+mod poster;
+mod prd;
 mod recovery;
 mod rehearsal;
 mod server;
 mod session;
+mod signals;
 mod solo;
 mod supervisor;
 mod takeover;
@@ -26,10 +28,12 @@ use etcetera::BaseStrategy;
 use serde::{Deserialize, Serialize};
 
 pub use clerk::check_usable;
-pub use launch::{Launch, PRD_LIMIT, Prd, slug};
+pub use launch::Launch;
+pub use prd::{PRD_LIMIT, Prd, slug};
 pub use rehearsal::Rehearsal;
 pub use session::{Attachment, Session, refuse_agents};
-pub use solo::{Solo, Unanswered, cancel_on_signal};
+pub use signals::cancel_on_signal;
+pub use solo::{Solo, Unanswered};
 pub use supervisor::{Ending, Mode, Progress, run};
 
 use crate::config::{self, Overrides};

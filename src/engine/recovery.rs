@@ -7,7 +7,7 @@ use super::desk::{Desk, Desks, Place};
 use super::{PRD_LIMIT, Result};
 use crate::config::read_text;
 use crate::git::{Pool, Slot};
-use crate::mission::{Activity, Conversation, Failure, Finish, Input, Interruption, Lane, Outcome, Role, TaskId};
+use crate::mission::{Activity, Conversation, Finish, Input, Interruption, Lane, Outcome, Role, TaskId};
 use crate::store::{LogReader, MissionDir};
 
 /// An agent names its conversation before it does anything else.
@@ -77,8 +77,8 @@ fn salvage(clerk: &mut Clerk, slot: Slot, desks: &mut Desks) -> Result<()> {
             clerk.feed(Input::Ended(task, Outcome { work, conversation, ..stopped.into() }))?;
         }
         (Some(task), Err(error)) => {
-            let failure = Failure::new(format!("its work could not be saved: {error}"), "");
-            clerk.feed(Input::Ended(task, Finish::Stuck(failure).into()))?;
+            let stuck = Finish::stuck(format!("its work could not be saved: {error}"));
+            clerk.feed(Input::Ended(task, stuck.into()))?;
         }
         (None, Ok(_)) => {
             let reference = mission.checkpoint_ref(&unsaved.item.as_str().into());

@@ -7,7 +7,6 @@ use super::clerk::Clerk;
 use super::desk::{Desk, Desks};
 use super::work::{Context, Done, Errand};
 use super::{Error, Launch, Prd, Result, Session, state_folder, supervisor};
-use crate::checks::Ledger;
 use crate::config::Settings;
 use crate::git::{Pool, Repo};
 use crate::mission::{Input, Mission, Outcome, Task, TaskId, Timestamp};
@@ -29,7 +28,7 @@ impl Rehearsal {
         let mut clerk = Clerk::open(&session, lock)?;
         clerk.settings = Arc::new(settings);
         repo.create_branch(&clerk.mission.origin.branch, &clerk.mission.base)?;
-        let context = supervisor::context(&clerk, text, Arc::new(Ledger::new(session.dir.path().join("checks"))))?;
+        let context = supervisor::context(&clerk, text, Arc::new(session.ledger()))?;
         Ok(Self { clerk, context, desks: Desks::default() })
     }
 

@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 use super::clerk::{Clerk, stored_settings};
 use super::wire::{self, Reply, Request};
 use super::{DETACHED_COMMAND, Error, Options, Result};
+use crate::checks::Ledger;
 use crate::config::Settings;
 use crate::git::{Pool, Repo};
 use crate::mission::{Command, Mission};
@@ -69,7 +70,12 @@ impl Session {
 
     /// The settings that the journal holds, with any commands that Face proposed.
     pub fn settings(mission: &Mission) -> Result<Settings> {
-        Ok(stored_settings(mission)?.with_proposal(mission.plan.as_ref().and_then(|plan| plan.checks.as_ref())))
+        Ok(stored_settings(mission)?.with_proposal(mission.proposed_checks()))
+    }
+
+    /// What the mission's checks have proved so far.
+    pub(super) fn ledger(&self) -> Ledger {
+        Ledger::new(self.dir.path().join("checks"))
     }
 
     pub fn is_running(&self) -> bool {

@@ -5,18 +5,17 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
+use super::clerk::check_sandbox;
 use super::desk::Desk;
-use super::{Error, Result, materials, session, state_folder, supervisor};
+use super::{Error, Result, materials, session, state_folder};
 use crate::agent::{self, Part, Post, Prompt, Request};
 use crate::config::Settings;
 use crate::git::{self, Pool, Repo};
 use crate::mission::{Activity, Conversation, Failure, Finish, Interruption, Role, Sink, Timestamp, counted, fenced};
-use crate::process::{self, Cancel, Site};
+use crate::process::{Cancel, Site};
 
 /// A person is waiting and nothing is journalled, so an outage longer than this ends the command.
 const LONGEST_WAIT: Duration = Duration::from_secs(15 * 60);
-/// As for the smallest mission.
-const DEFAULT_BUDGET_USD: f64 = 25.0;
 
 pub struct Solo {
     role: Role,
@@ -38,32 +37,12 @@ pub enum Unanswered {
     GaveUp(Failure),
 }
 
-/// Is cancelled by Ctrl-C, a termination or a hang-up. A second signal ends the program.
-pub fn cancel_on_signal() -> Result<Cancel> {
-    let listen = || {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
-        runtime.block_on(async { supervisor::stop_signals() }).map(|signals| (runtime, signals))
-    };
-    let (runtime, mut signals) = listen().map_err(|error| Error::Io("listen for signals", error))?;
-    let cancel = Cancel::new();
-    let raised = cancel.clone();
-    std::thread::spawn(move || {
-        runtime.block_on(signals.recv());
-        raised.cancel();
-        runtime.block_on(signals.recv());
-        std::process::exit(130);
-    });
-    Ok(cancel)
-}
-
 impl Solo {
     /// Claims a slot with the files of `commit`, once it is sure that `role` can be played there.
     pub fn open(repo: &Repo, settings: Settings, role: Role, commit: &str, cancel: &Cancel) -> Result<Self> {
         session::refuse_agents()?;
         agent::check_role(&settings, role).map_err(Error::refused)?;
-        if settings.sandbox.enabled {
-            process::sandbox_support().map_err(Error::refused)?;
-        }
+        check_sandbox(&settings)?;
         let desk = Desk::at(Pool::new(repo, &state_folder()?, "", &settings.worktree.copy)?.claim(None)?);
         match desk.slot.checkout(commit, cancel) {
             // The first question then says that it was stopped.
@@ -178,7 +157,7 @@ impl Solo {
     }
 
     fn budget_left_usd(&self) -> f64 {
-        self.settings.limits.budget_usd.unwrap_or(DEFAULT_BUDGET_USD) - self.cost_usd.unwrap_or(0.0)
+        self.settings.rules(false).allowance_usd(0) - self.cost_usd.unwrap_or(0.0)
     }
 }
 

@@ -4,21 +4,21 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinSet;
 use tokio::time::Instant;
 
 use super::clerk::Clerk;
 use super::desk::{Desk, Desks, Place, pool};
-use super::issue::Poster;
+use super::poster::Poster;
 use super::server::{self, Call};
+use super::signals::stop_signals;
 use super::wire::{self, Reply, Request};
 use super::work::{Context, Done, Errand};
 use super::{Error, Options, Result, Session, materials, recovery, session};
 use crate::config::Settings;
 use crate::mission::{Commit, Entry, Input, Kind, Lane, Mission, ProposedChecks, Receipt, Task, TaskId, Timestamp};
-use crate::process::{self, Cancel};
+use crate::process::Cancel;
 use crate::store::Lock;
 use crate::{checks, mission};
 
@@ -115,18 +115,6 @@ fn ending(mission: &Mission) -> Ending {
     }
 }
 
-pub(super) fn stop_signals() -> std::io::Result<mpsc::UnboundedReceiver<()>> {
-    let (sender, receiver) = mpsc::unbounded_channel();
-    // Caught, this makes a write past `ulimit -f` an error that can be reported, like one on a full disk.
-    drop(signal(SignalKind::from_raw(libc::SIGXFSZ))?);
-    let hang_up = (!process::ignores_hang_up()).then(SignalKind::hangup);
-    for kind in [SignalKind::interrupt(), SignalKind::terminate()].into_iter().chain(hang_up) {
-        let (mut signal, sender) = (signal(kind)?, sender.clone());
-        tokio::spawn(async move { while signal.recv().await.is_some() && sender.send(()).is_ok() {} });
-    }
-    Ok(receiver)
-}
-
 impl<'a> Supervisor<'a> {
     fn resume(mut clerk: Clerk, options: &Options, mode: Mode, progress: &'a mut dyn Progress) -> Result<Self> {
         let is_new = clerk.mission.tasks.is_empty();
@@ -137,7 +125,7 @@ impl<'a> Supervisor<'a> {
         }
         let prd: Arc<str> = clerk.session.dir.read_prd()?.into();
         recovery::compare_prd(&mut clerk, &prd)?;
-        let shared = Arc::new(checks::Ledger::new(clerk.session.dir.path().join("checks")));
+        let shared = Arc::new(clerk.session.ledger());
         let context = context(&clerk, prd, shared)?;
         let mut desks = Desks::default();
         recovery::recover(&mut clerk, &context.pool, &mut desks)?;
@@ -306,7 +294,7 @@ impl<'a> Supervisor<'a> {
 }
 
 fn context_key(clerk: &Clerk) -> (Arc<Settings>, Option<ProposedChecks>, Commit) {
-    let proposed = clerk.mission.plan.as_ref().and_then(|plan| plan.checks.clone());
+    let proposed = clerk.mission.proposed_checks().cloned();
     (Arc::clone(&clerk.settings), proposed, clerk.mission.base.clone())
 }
 

@@ -10,7 +10,7 @@ use crate::agent::Brief;
 use crate::checks::{self, Order};
 use crate::config::Settings;
 use crate::git::{self, Pool};
-use crate::mission::{Commit, Failure, Finish, Interruption, ItemId, Mission, Outcome, Role, Task, TaskId};
+use crate::mission::{Commit, Finish, Interruption, ItemId, Mission, Outcome, Role, Task, TaskId};
 use crate::process::{Cancel, Site};
 use crate::store::{self, LogWriter};
 
@@ -54,14 +54,14 @@ impl From<git::Error> for Stop {
     fn from(error: git::Error) -> Self {
         Self(match error {
             git::Error::Cancelled => Finish::Interrupted(Interruption::Stopped),
-            error => Finish::Stuck(Failure::new(error.to_string(), "")),
+            error => Finish::stuck(error),
         })
     }
 }
 
 impl From<store::Error> for Stop {
     fn from(error: store::Error) -> Self {
-        Self(Finish::Stuck(Failure::new(error.to_string(), "")))
+        Self(Finish::stuck(error))
     }
 }
 
@@ -83,7 +83,7 @@ impl Errand {
     pub fn run(self, place: Place, claim: Claim) -> Done {
         let (mut desk, mut saved) = (None, false);
         let attempt = AssertUnwindSafe(|| self.work(desk.insert(claim.take(&self.context.pool)?), &mut saved));
-        let bug = || Stop(Finish::Stuck(Failure::new("rivals met a bug of its own; its log has the details", "")));
+        let bug = || Stop(Finish::stuck("rivals met a bug of its own; its log has the details"));
         let outcome = catch_unwind(attempt).unwrap_or_else(|_| Err(bug())).unwrap_or_else(|Stop(finish)| finish.into());
         Done { task: self.task, outcome, place, desk, saved }
     }
@@ -111,9 +111,7 @@ impl Errand {
         if maker.is_some() {
             match desk.slot.save(brief.role.name()) {
                 Ok(work) => (outcome.work, *saved) = (work.map(Commit::from).or(rescued), true),
-                Err(error) => {
-                    outcome.finish = Finish::Stuck(Failure::new(format!("the work could not be saved: {error}"), ""))
-                }
+                Err(error) => outcome.finish = Finish::stuck(format!("the work could not be saved: {error}")),
             }
         }
         if let Finish::Planned(plan) = &outcome.finish

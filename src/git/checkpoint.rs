@@ -9,7 +9,8 @@ use git2::{Oid, Signature};
 use super::error::{At, Result, found};
 use super::repo::{Objects, Repo};
 
-pub fn checkpoint_ref(mission: &str, item: &str) -> String {
+/// `Mission::checkpoint_ref` gives the same name.
+pub(super) fn checkpoint_ref(mission: &str, item: &str) -> String {
     format!("refs/rivals/{mission}/{item}")
 }
 

@@ -28,7 +28,8 @@ impl Repo {
         Ok(copies)
     }
 
-    fn expand(&self, pattern: &Path) -> Vec<PathBuf> {
+    /// The paths of the checkout that an entry of `[worktree] copy` stands for.
+    pub fn expand(&self, pattern: &Path) -> Vec<PathBuf> {
         let mut paths = vec![PathBuf::new()];
         for part in pattern.components().filter(|part| *part != Component::CurDir) {
             let Component::Normal(name) = part else { return Vec::new() };

@@ -8,6 +8,7 @@ use std::thread;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use super::folder;
+use crate::process::read_untrusted;
 
 /// A write within one tick of the file system's clock leaves a file's times as they were.
 const FINE_TICK: Duration = Duration::from_millis(25);
@@ -107,7 +108,7 @@ impl Scan<'_> {
                 if recent_bytes > MOST_RECENT_BYTES {
                     return None;
                 }
-                found.recent.push((entry.path(), folder::read(&entry.path(), meta.len()).ok()?));
+                found.recent.push((entry.path(), read_untrusted(&entry.path(), meta.len()).ok()?));
             }
         }
         Some(found)

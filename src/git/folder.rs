@@ -1,11 +1,12 @@
 //! File operations for folders that an agent has had its hands on: none of them follows a link at the path given.
 
 use std::fs::{self, File, Permissions};
-use std::io::{self, ErrorKind, Read, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::io::{ErrorKind, Write};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use super::error::{At, Result};
+use crate::process::read_untrusted;
 
 pub fn is_folder(path: &Path) -> bool {
     path.symlink_metadata().is_ok_and(|meta| meta.is_dir())
@@ -26,15 +27,7 @@ pub fn entries(folder: &Path) -> Vec<PathBuf> {
 /// Whether `path` is a regular file with exactly this content.
 pub fn holds(path: &Path, content: &[u8]) -> bool {
     let fits = path.symlink_metadata().is_ok_and(|meta| meta.is_file() && meta.len() == content.len() as u64);
-    fits && read(path, content.len() as u64).is_ok_and(|found| found == content)
-}
-
-/// The first `limit` bytes of a file. A pipe does not make this wait.
-pub fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
-    let mut content = Vec::new();
-    let file = File::options().read(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK).open(path)?;
-    file.take(limit).read_to_end(&mut content)?;
-    Ok(content)
+    fits && read_untrusted(path, content.len() as u64).is_ok_and(|found| found == content)
 }
 
 /// Puts a new, empty file in place of whatever is at `path`, making its folder if need be.

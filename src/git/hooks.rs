@@ -13,7 +13,7 @@ use super::landing::with_item_trailer;
 use super::repo::{Repo, text};
 use super::slot::Slot;
 use super::trees::Status;
-use crate::process::{self, Cancel, Event, Site, Tree};
+use crate::process::{self, Cancel, End, Site, Tail, Tree, read_untrusted};
 
 /// How much of a hook's output, and of the message it leaves, is kept.
 const MOST_TEXT: usize = 64 << 10;
@@ -154,7 +154,7 @@ impl Slot {
                 return Ok(Hooked::Refused { hook, output });
             }
         }
-        let edited = folder::read(&file, (MOST_TEXT + message.len()) as u64).at(&file)?;
+        let edited = read_untrusted(&file, (MOST_TEXT + message.len()) as u64).at(&file)?;
         Ok(Hooked::Passed(with_item_trailer(&text(&edited), item)))
     }
 
@@ -199,38 +199,25 @@ impl Slot {
         site.set("GIT_EDITOR", ":");
         // Through sh, which like git runs a script that has no `#!` line.
         let command = [OsStr::new("-c"), OsStr::new(r#""$0" "$@""#), program.as_os_str()];
-        let mut tree =
+        let tree =
             Tree::spawn(&site, "/bin/sh", command.iter().chain(args), run.cancel).map_err(|error| match error {
                 process::Error::Cancelled => Error::Cancelled,
                 other => Error::Command { command: format!("hook run {}", hook.name()), message: other.to_string() },
             })?;
-        tree.close_stdin();
-        let deadline = Instant::now() + run.limit;
-        let mut output = String::new();
-        let mut overran = false;
-        let ending = loop {
-            match tree.next(deadline) {
-                Event::Line(line) => {
-                    let line = String::from_utf8_lossy(line.bytes);
-                    (run.on_line)(&line);
-                    output.extend([&line, "\n"]);
-                    if output.len() > 2 * MOST_TEXT {
-                        output.drain(..output.ceil_char_boundary(output.len() - MOST_TEXT));
-                    }
-                }
-                Event::Drained => {}
-                Event::Deadline => {
-                    tree.stop();
-                    overran = true;
-                }
-                Event::Exited(_) if overran => {
-                    break format!("did not finish within {}", humantime::format_duration(run.limit));
-                }
-                Event::Cancelled => return Err(Error::Cancelled),
-                Event::Exited(status) if status.success() => return Ok(None),
-                Event::Exited(status) => break format!("ended with {status}"),
+        let mut output = Tail::new(MOST_TEXT);
+        let end = tree.follow(Instant::now() + run.limit, |line| {
+            if let Some(line) = line {
+                let line = String::from_utf8_lossy(line.bytes);
+                (run.on_line)(&line);
+                output.push_line(&line);
             }
+        });
+        let ending = match end {
+            End::Exited(status) if status.success() => return Ok(None),
+            End::Exited(status) => format!("ended with {status}"),
+            End::TimedOut => format!("did not finish within {}", humantime::format_duration(run.limit)),
+            End::Cancelled => return Err(Error::Cancelled),
         };
-        Ok(Some(format!("{output}The {} hook {ending}.", hook.name())))
+        Ok(Some(format!("{}The {} hook {ending}.", output.text(), hook.name())))
     }
 }

@@ -26,7 +26,6 @@ mod submodules;
 mod trees;
 mod workdir;
 
-pub use checkpoint::checkpoint_ref;
 pub use diff::{AddedLine, FileDiff, Hunk, Line, LineKind};
 pub use error::{Error, Result};
 pub use hooks::{Hook, HookRun, Hooked};

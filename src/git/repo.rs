@@ -119,6 +119,11 @@ impl Repo {
         file.map(|entry| Ok(objects.find_blob(entry.id())?.content().to_vec())).transpose()
     }
 
+    /// As [`Repo::read`], with any bytes that are not UTF-8 replaced.
+    pub fn read_text(&self, tree: &str, path: &str) -> Result<Option<String>> {
+        Ok(self.read(tree, path)?.as_deref().map(text))
+    }
+
     /// Whether a file or a folder is at `path`.
     pub fn exists(&self, tree: &str, path: impl AsRef<Path>) -> Result<bool> {
         Ok(found(self.objects()?.tree(tree)?.get_path(path.as_ref()))?.is_some())
@@ -136,13 +141,6 @@ impl Repo {
         }
         let slash = |kind| if kind == Some(ObjectType::Tree) { "/" } else { "" };
         Ok(tree.iter().map(|entry| text(entry.name_bytes()) + slash(entry.kind())).collect())
-    }
-
-    /// Every file's path.
-    pub fn files(&self, tree: &str) -> Result<Vec<PathBuf>> {
-        let objects = self.objects()?;
-        let comparison = objects.compare(None, Some(&objects.tree(tree)?))?;
-        Ok(comparison.changes.into_iter().map(|change| change.path).collect())
     }
 
     /// The subjects of the latest commits, newest first, without merges.

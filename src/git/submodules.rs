@@ -14,7 +14,7 @@ use super::folder;
 use super::repo::{Repo, digest, lock, open_bare, path_bytes, path_from, text};
 use super::slot::Slot;
 use super::workdir::Workdir;
-use crate::process::Cancel;
+use crate::process::{Cancel, read_untrusted};
 
 /// The commit that a tree records for each nested repository.
 pub(super) type Gitlinks = BTreeMap<PathBuf, Oid>;
@@ -181,7 +181,7 @@ impl Slot {
     }
 
     fn declared_in_files(&self) -> BTreeMap<PathBuf, Declared> {
-        let gitmodules = folder::read(&self.worktree().join(".gitmodules"), 1 << 20).unwrap_or_default();
+        let gitmodules = read_untrusted(&self.worktree().join(".gitmodules"), 1 << 20).unwrap_or_default();
         declarations(&gitmodules).unwrap_or_default()
     }
 }

@@ -11,7 +11,7 @@ use git2::Index;
 use super::error::{Error, Result};
 use super::folder;
 use super::repo::{Repo, path_bytes, path_from, paths_in};
-use crate::process::Cancel;
+use crate::process::{Cancel, read_untrusted};
 
 /// A slot's worktree, or a submodule in it.
 pub(super) struct Workdir {
@@ -90,7 +90,7 @@ impl Workdir {
 
     /// How many files the index holds, from its header.
     pub fn tracked_count(&self) -> usize {
-        let header = folder::read(&self.index, 12).unwrap_or_default();
+        let header = read_untrusted(&self.index, 12).unwrap_or_default();
         header.last_chunk().map_or(0, |count| u32::from_be_bytes(*count) as usize)
     }
 }

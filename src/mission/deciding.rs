@@ -43,6 +43,17 @@ impl Mission {
         Gate::ALL.into_iter().filter(|gate| item.next_gate().is_none_or(|owed| *gate <= owed)).map(Gate::role).collect()
     }
 
+    /// Whether the action goes against a rival, a guard or the score, and is recorded as such.
+    pub fn overrides(&self, decision: &Decision, action: Action) -> bool {
+        match decision.cause {
+            Cause::Plan { contested } => contested && action == Action::Approve,
+            Cause::Blocked { .. } | Cause::Held(_) => action == Action::Accept,
+            Cause::Escalation => action == Action::Approve,
+            Cause::Final => action == Action::Approve && self.score().is_none_or(|score| score.gate != Readiness::Ship),
+            Cause::Questions(_) => false,
+        }
+    }
+
     fn check_ruling(&self, decision: &Decision, ruling: &Ruling) -> Checked {
         let (id, action) = (decision.id, ruling.action);
         if !decision.actions.contains(&action) {
@@ -328,18 +339,5 @@ impl Turn<'_> {
             self.move_to(&Lane::Sweep, Step::Agent(Role::Sweep));
         }
         Ok(())
-    }
-}
-
-impl Mission {
-    /// Whether the action goes against a rival, a guard or the score, and is recorded as such.
-    pub fn overrides(&self, decision: &Decision, action: Action) -> bool {
-        match decision.cause {
-            Cause::Plan { contested } => contested && action == Action::Approve,
-            Cause::Blocked { .. } | Cause::Held(_) => action == Action::Accept,
-            Cause::Escalation => action == Action::Approve,
-            Cause::Final => action == Action::Approve && self.score().is_none_or(|score| score.gate != Readiness::Ship),
-            Cause::Questions(_) => false,
-        }
     }
 }

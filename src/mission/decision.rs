@@ -143,6 +143,16 @@ impl Decision {
     pub fn item(&self) -> Option<&ItemId> {
         self.lane.as_ref()?.item()
     }
+
+    /// What a person chose, if one has.
+    pub fn ruled(&self) -> Option<Action> {
+        if let Some(Settlement::Ruled { ruling, .. }) = &self.settlement { Some(ruling.action) } else { None }
+    }
+
+    /// A person settled it against a rival, a guard or the score.
+    pub fn is_override(&self) -> bool {
+        matches!(self.settlement, Some(Settlement::Ruled { overrides: true, .. }))
+    }
 }
 
 impl From<Action> for Ruling {

@@ -17,7 +17,6 @@ mod interface;
 mod outcomes;
 mod plan;
 mod planning;
-mod quote;
 mod receipt;
 mod remark;
 mod reviewing;
@@ -35,6 +34,7 @@ mod tests;
 mod turn;
 mod validate;
 mod verdict;
+mod wording;
 
 pub use activity::{Activity, Sink};
 pub use board::{Phase, Stage, Standing};
@@ -46,16 +46,18 @@ pub use ids::{Commit, DecisionId, ItemId, TaskId};
 pub use input::{Command, Input, Refusal};
 pub use interface::is_user_interface;
 pub use jiff::Timestamp;
-pub use plan::{Criterion, CriterionKind, ItemKind, ItemSpec, Plan, ProposedChecks, Requirement, Size, covers};
-pub use quote::{fenced, inline_code};
+pub use plan::{
+    Criterion, CriterionKind, ItemKind, ItemSpec, Plan, ProposedChecks, Requirement, Size, covers, named_commands,
+};
 pub use receipt::{Post, Receipt, Route};
 pub use remark::{Mark, Remark, Speaker};
 pub use role::Role;
 pub use rules::{PathSet, Rules, Seat};
-pub use score::{Loss, Readiness, Score, counted};
+pub use score::{Loss, Readiness, Score};
 pub use state::{Entry, Happening, Item, Lane, Mission, Note, Outage, Planning, Progress, Proof, Track};
 pub use task::{
     CheckReport, Conversation, Divergence, Failure, Finish, Interruption, Lock, LockedFile, Outcome, Step, Task,
     Unnoticed, Usage,
 };
 pub use verdict::{Area, Confidence, Coverage, Finding, Judgement, JurorAnswer, Question, Severity, Verdict};
+pub use wording::{bullet, bullets, counted, dollars, fenced, inline_code};

@@ -5,6 +5,7 @@ use jiff::SignedDuration;
 use super::turn::Turn;
 use super::{
     Cause, Event, Failure, Finish, Hold, Interruption, Judgement, Lane, Outage, Outcome, Role, Step, TaskId, Timestamp,
+    counted,
 };
 
 const LONGEST_PAUSE: SignedDuration = SignedDuration::from_mins(5);
@@ -95,10 +96,10 @@ impl Turn<'_> {
     fn use_attempt(&mut self, id: TaskId, failure: &Failure) {
         self.emit(Event::AttemptUsed(id));
         let (lane, step) = (self.mission.task(id).lane.clone(), self.mission.task(id).step);
-        let used = self.track(&lane).failures.len() as u32;
-        if used >= self.mission.rules.attempts {
-            let plural = if used == 1 { "" } else { "s" };
-            self.give_up(&lane, step.visit(), &format!("{} used {used} attempt{plural}", step.visit().name()), failure);
+        let used = self.track(&lane).failures.len();
+        if used >= self.mission.rules.attempts as usize {
+            let lead_in = format!("{} used {}", step.visit().name(), counted(used, "attempt"));
+            self.give_up(&lane, step.visit(), &lead_in, failure);
         } else if step != step.visit() {
             self.move_to(&lane, step.visit());
         }

@@ -127,6 +127,12 @@ impl CriterionKind {
     }
 }
 
+impl ProposedChecks {
+    pub fn commands(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        named_commands([&self.setup, &self.format, &self.test, &self.lint])
+    }
+}
+
 impl Plan {
     pub fn item(&self, id: &str) -> Option<&ItemSpec> {
         self.items.iter().find(|item| &*item.id == id)
@@ -166,4 +172,10 @@ pub fn covers(scope: &str, path: &str) -> bool {
 pub(super) fn bare(path: &str) -> &str {
     let path = path.trim_start_matches("./").trim_end_matches('/');
     if path == "." { "" } else { path }
+}
+
+/// The commands that are set, each with its name, given in the order in which they run.
+pub fn named_commands(commands: [&Option<String>; 4]) -> impl Iterator<Item = (&'static str, &str)> {
+    let named = ["setup", "format", "test", "lint"].into_iter().zip(commands);
+    named.filter_map(|(name, command)| Some((name, command.as_deref()?)))
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::{
     Entry, Finding, Finish, Happening, Interruption, ItemId, Judgement, Mission, Role, Settlement, Severity, Step,
-    Task, Timestamp, Verdict,
+    Task, Timestamp, Verdict, counted,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -128,8 +128,7 @@ impl Mission {
                 interrupted(format!("Interrupted: {detail}"))
             }
             Some(Finish::Planned(plan)) => {
-                let count = plan.items.len();
-                let text = format!("{count} item{}. {}", if count == 1 { "" } else { "s" }, plan.summary);
+                let text = format!("{}. {}", counted(plan.items.len(), "item"), plan.summary);
                 ("plan", Mark::Passed, text, vec![])
             }
             Some(Finish::Judged(verdict)) => {

@@ -63,6 +63,13 @@ impl Default for Rules {
     }
 }
 
+impl Rules {
+    /// The budget for a plan of this many items.
+    pub fn allowance_usd(&self, items: usize) -> f64 {
+        self.budget_usd.unwrap_or((10.0 * items as f64).max(25.0))
+    }
+}
+
 /// Globs over paths from the repository's root. `*` stays within a folder, and naming a folder names what is in it.
 #[derive(Clone, Debug, Default)]
 pub struct PathSet(GlobSet);

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::turn::Turn;
 use super::validate::in_order;
-use super::{Cause, Event, Hold, Item, Lane, Mission, Standing, Step, TaskId, Timestamp};
+use super::{Cause, Event, Hold, Item, Lane, Mission, Standing, Step, TaskId, Timestamp, dollars};
 
 impl Mission {
     pub fn budget_spent(&self) -> bool {
@@ -101,9 +101,10 @@ impl Turn<'_> {
                 continue;
             }
             if step.role().is_some() && self.mission.budget_spent() {
-                let (spent, budget) = (self.mission.cost_usd.unwrap_or(0.0), self.mission.budget_usd());
-                let more = self.mission.allowance_usd();
-                let reason = format!("${spent:.2} of the ${budget:.2} budget is spent. Retry grants ${more:.2} more.");
+                let amounts =
+                    [self.mission.cost_usd.unwrap_or(0.0), self.mission.budget_usd(), self.mission.allowance_usd()];
+                let [spent, budget, more] = amounts.map(dollars);
+                let reason = format!("{spent} of the {budget} budget is spent. Retry grants {more} more.");
                 self.raise(None, Cause::Held(Hold::Budget), reason, String::new());
                 continue;
             }

@@ -7,8 +7,8 @@ use std::fmt;
 use serde::Serialize;
 
 use super::{
-    Action, Area, Cause, Decision, Finish, Item, Judgement, Kind, Lane, Mission, Overrule, Progress, Role, Settlement,
-    Severity, Step, Task,
+    Action, Area, Cause, Decision, Finish, Item, Judgement, Kind, Lane, Mission, Overrule, Progress, Role, Severity,
+    Step, Task, counted,
 };
 
 const SHIP_TOTAL: u32 = 70;
@@ -66,11 +66,6 @@ impl fmt::Display for Score {
     }
 }
 
-/// `3 items`, `1 item`.
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
 /// One cause of lost points: `each` for every one of `count`, shared among `among`, and at most `cap`.
 struct Charge {
     count: usize,
@@ -101,13 +96,6 @@ impl Part {
         };
         let losses: Vec<Loss> = charges.into_iter().map(loss).filter(|loss| loss.points > 0).collect();
         Self { name, points: of - losses.iter().map(|loss| loss.points).sum::<u32>(), of, losses }
-    }
-}
-
-impl Decision {
-    /// What a person chose, if one has.
-    pub fn ruled(&self) -> Option<Action> {
-        if let Some(Settlement::Ruled { ruling, .. }) = &self.settlement { Some(ruling.action) } else { None }
     }
 }
 

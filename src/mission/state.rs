@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     CheckReport, Commit, Confidence, Conversation, Decision, DecisionId, Failure, Finding, Finish, Gate, ItemId,
-    ItemKind, ItemSpec, Lock, Origin, Plan, Receipt, Requirement, Role, Rules, Step, Task, TaskId, Timestamp, Verdict,
+    ItemKind, ItemSpec, Lock, Origin, Plan, ProposedChecks, Receipt, Requirement, Role, Rules, Step, Task, TaskId,
+    Timestamp, Verdict,
 };
 
 /// A line of work that takes one step at a time.
@@ -231,10 +232,14 @@ impl Item {
         self.track.tasks.len() > self.first_task || self.progress == Progress::Dropped
     }
 
-    /// The first gate that it has yet to pass. A chore has no red gate.
+    /// The gates that it has to pass. A chore has no red gate.
+    pub fn gates(&self) -> impl Iterator<Item = Gate> {
+        Gate::ALL.into_iter().filter(|gate| *gate != Gate::Red || self.spec.kind != ItemKind::Chore)
+    }
+
+    /// The first that it has yet to pass.
     pub fn next_gate(&self) -> Option<Gate> {
-        let owed = |gate: &Gate| !self.proof.has(*gate) && (*gate != Gate::Red || self.spec.kind != ItemKind::Chore);
-        Gate::ALL.into_iter().find(owed)
+        self.gates().find(|gate| !self.proof.has(*gate))
     }
 }
 
@@ -250,6 +255,22 @@ impl Mission {
 
     pub fn title(&self) -> &str {
         self.latest_plan().map(|plan| plan.title.trim()).filter(|title| !title.is_empty()).unwrap_or(&self.origin.title)
+    }
+
+    /// The commands in the approved plan, for a project that had none.
+    pub fn proposed_checks(&self) -> Option<&ProposedChecks> {
+        self.plan.as_ref()?.checks.as_ref()
+    }
+
+    /// The lane in which it happened, if it happened in one.
+    pub fn lane_of<'a>(&'a self, entry: &'a Entry) -> Option<&'a Lane> {
+        match &entry.what {
+            Happening::Ended(id) => Some(&self.task(*id).lane),
+            Happening::Rejected { lane, .. } => Some(lane),
+            Happening::Raised(id) | Happening::Settled(id) => self.decision(*id)?.lane.as_ref(),
+            Happening::Noted(index) => self.notes[*index].lane.as_ref(),
+            Happening::Dropped(_) | Happening::Notice(_) => None,
+        }
     }
 
     /// Where an item's checkpoints are kept.
@@ -355,8 +376,7 @@ impl Mission {
 
     /// The budget before any grant.
     pub fn allowance_usd(&self) -> f64 {
-        let planned = self.latest_plan().map_or(0, |plan| plan.items.len());
-        self.rules.budget_usd.unwrap_or((10.0 * planned as f64).max(25.0))
+        self.rules.allowance_usd(self.latest_plan().map_or(0, |plan| plan.items.len()))
     }
 
     pub fn budget_usd(&self) -> f64 {

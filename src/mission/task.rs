@@ -146,6 +146,13 @@ pub enum Finish {
     Interrupted(Interruption),
 }
 
+impl Finish {
+    /// Stuck, for a reason that needs no evidence.
+    pub fn stuck(why: impl ToString) -> Self {
+        Self::Stuck(Failure::new(why.to_string(), ""))
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Failure {
     /// One line. Failures with the same summary and much the same evidence count as identical.

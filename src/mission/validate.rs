@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{CriterionKind, ItemKind, ItemSpec, Mission, PathSet, Plan, Progress, Rules, covers};
+use super::{CriterionKind, ItemKind, ItemSpec, Mission, PathSet, Plan, Progress, Rules, bullets, covers};
 
 const MOST_ITEMS: usize = 500;
 const LONGEST_ID: usize = 64;
@@ -30,7 +30,7 @@ impl Mission {
         if faults.is_empty() {
             return Ok(plan);
         }
-        Err(faults.iter().take(MOST_FAULTS).map(|fault| format!("- {fault}")).collect::<Vec<_>>().join("\n"))
+        Err(bullets(faults.iter().take(MOST_FAULTS)))
     }
 
     fn is_fixed(&self, spec: &ItemSpec) -> bool {

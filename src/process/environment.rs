@@ -90,6 +90,12 @@ pub fn url_password(value: &str) -> Option<&str> {
     Some(authority.rsplit_once('@')?.0.split_once(':')?.1)
 }
 
+/// The values in the text of a `.env` file whose names suggest a credential.
+pub fn secrets_in(env_file: &str) -> impl Iterator<Item = &str> {
+    let secrets = env_file.lines().filter_map(|line| line.split_once('=')).filter(|(name, _)| looks_secret(name));
+    secrets.map(|(_, value)| value.trim().trim_matches(['"', '\'']))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

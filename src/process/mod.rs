@@ -7,6 +7,8 @@ mod cancel;
 mod capture;
 mod denial;
 mod environment;
+mod excerpt;
+mod follow;
 mod host;
 mod keeper;
 mod lines;
@@ -17,6 +19,7 @@ mod site;
 mod system;
 mod table;
 mod tree;
+mod untrusted;
 
 #[cfg_attr(target_os = "linux", path = "linux.rs")]
 #[cfg_attr(target_os = "macos", path = "macos.rs")]
@@ -27,7 +30,9 @@ use std::time::Duration;
 
 pub use cancel::Cancel;
 pub use capture::{CAPTURE_LIMIT, capture};
-pub use environment::{Environment, looks_secret, url_password};
+pub use environment::{Environment, looks_secret, secrets_in, url_password};
+pub use excerpt::{Tail, head, tail};
+pub use follow::End;
 pub use host::Host;
 pub use keeper::run_keeper_if_asked;
 pub use lines::LINE_LIMIT;
@@ -38,6 +43,7 @@ pub use site::{Site, SiteSpec};
 pub use system::{SleepWatch, free_port, ignores_hang_up, spawn_detached};
 pub use table::{reap, under_keeper};
 pub use tree::{Event, Line, Stream, Tree};
+pub use untrusted::read_untrusted;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

@@ -81,8 +81,3 @@ impl Section {
         if text.len() <= limit { text } else { String::new() }
     }
 }
-
-/// A list entry. Its later lines, which may be a fence or a list, stay inside it.
-pub fn bullet(entry: &str) -> String {
-    format!("- {}", entry.trim_end().replace('\n', "\n  "))
-}

@@ -178,7 +178,7 @@ impl<'a> Report<'a> {
         let mut rejections: HashMap<&ItemId, usize> = HashMap::new();
         mission.rejections().filter_map(|(lane, _)| lane.item()).for_each(|id| *rejections.entry(id).or_default() += 1);
         let built = |item: &'a Item| built(mission, item, rejections.get(item.id()).copied().unwrap_or(0), &clock);
-        let overrode = |d: &&Decision| matches!(d.settlement, Some(Settlement::Ruled { overrides: true, .. }));
+
         let (elsewhere, minor_findings) =
             asides(mission).into_iter().partition(|raised| raised.finding.area == Area::Elsewhere);
         Self {
@@ -197,7 +197,7 @@ impl<'a> Report<'a> {
             spend: clock.total(),
             score: mission.score(),
             open_decisions: mission.inbox().map(ruled).collect(),
-            overrides: mission.decisions.iter().filter(overrode).map(ruled).collect(),
+            overrides: mission.decisions.iter().filter(|decision| decision.is_override()).map(ruled).collect(),
             requirements: requirements(mission),
             items: mission.items.values().map(built).collect(),
             minor_findings,
@@ -299,13 +299,7 @@ fn screenshots<'a>(task: &'a Task, dir: &MissionDir) -> Vec<Screenshot<'a>> {
 fn said<'a>(mission: &'a Mission, entry: &'a Entry) -> Said<'a> {
     let remark = mission.remark(entry);
     let task = if let Happening::Ended(id) = entry.what { Some(mission.task(id)) } else { None };
-    let lane = match &entry.what {
-        Happening::Ended(id) => Some(&mission.task(*id).lane),
-        Happening::Rejected { lane, .. } => Some(lane),
-        Happening::Raised(id) | Happening::Settled(id) => mission.decision(*id).and_then(|d| d.lane.as_ref()),
-        Happening::Noted(index) => mission.notes[*index].lane.as_ref(),
-        Happening::Dropped(_) | Happening::Notice(_) => None,
-    };
+    let lane = mission.lane_of(entry);
     let findings = task.map(|task| raised(mission, task)).unwrap_or_default();
     // A verdict's details open with its findings, which are given in full here.
     let details = remark.details.into_iter().skip(findings.len()).collect();

@@ -2,11 +2,11 @@
 
 use indexmap::IndexMap;
 
-use super::document::{Document, bullet};
+use super::document::Document;
 use super::facts::{Built, Raised, Report, Ruled, Said, Status, Traced};
 use super::spend::{Spend, duration};
 use super::text::{code, prose, verbatim};
-use crate::mission::{Kind, Lane, Phase, Score, Speaker, Stage, counted};
+use crate::mission::{Kind, Lane, Phase, Score, Speaker, Stage, bullets, counted};
 
 /// In the short form, the most that is quoted of one text.
 const QUOTE_LIMIT: usize = 600;
@@ -69,16 +69,16 @@ impl Page<'_> {
             format!("Time: {working} at work, {elapsed} in all"),
             format!("Cost: {}", spend.cost_in_full()),
         ];
-        list(lines)
+        bullets(lines)
     }
 
     fn score(&self, score: &Score) -> Vec<String> {
         let parts = score.parts.iter().map(|part| {
             let losses = part.losses.iter().map(|loss| format!("{} (−{})", loss.reason, loss.points));
-            format!("{} {}/{}\n{}", part.name, part.points, part.of, list(losses))
+            format!("{} {}/{}\n{}", part.name, part.points, part.of, bullets(losses))
         });
         let reasons = score.reasons.iter().map(|reason| format!("**Not SHIP:** {}.", self.words(reason)));
-        reasons.chain([list(parts)]).collect()
+        reasons.chain([bullets(parts)]).collect()
     }
 
     fn decision(&self, ruled: &Ruled) -> String {
@@ -89,7 +89,7 @@ impl Page<'_> {
         if ruled.action.is_some() {
             let quotes = [("Their note", ruled.note), ("What they overrode", ruled.evidence)];
             text += "\n";
-            text += &list(quotes.into_iter().filter_map(|(label, quote)| self.quote(label, quote)));
+            text += &bullets(quotes.into_iter().filter_map(|(label, quote)| self.quote(label, quote)));
         }
         text
     }
@@ -99,7 +99,7 @@ impl Page<'_> {
         let items = format!("{}: {ids}", if traced.status == Status::Waived { "Dropped" } else { "Items" });
         let details = [(!ids.is_empty()).then_some(items), self.quote("Stockwell", traced.evidence)];
         let (id, text) = (self.words(traced.id), self.words(traced.text));
-        format!("{} {id}: {text}\n{}", mark(traced.status), list(details.into_iter().flatten()))
+        format!("{} {id}: {text}\n{}", mark(traced.status), bullets(details.into_iter().flatten()))
     }
 
     fn item(&self, item: &Built) -> String {
@@ -123,16 +123,20 @@ impl Page<'_> {
                 self.quote(&format!("{}{}", each.by, if each.met { "" } else { " (not met)" }), each.text)
             });
             let (id, text) = (self.words(&proved.criterion.id), self.words(&proved.criterion.text));
-            format!("{} {id} ({}): {text}\n{}", mark(proved.status), proved.criterion.kind.name(), list(evidence))
+            format!("{} {id} ({}): {text}\n{}", mark(proved.status), proved.criterion.kind.name(), bullets(evidence))
         });
         let bite = item.bite.map(|summary| {
             let place = |file, line| format!("No test notices {}", code(&format!("{file}:{line}")));
             let unnoticed = item.unnoticed.iter().map(|hunk| place(&hunk.file, hunk.line));
-            format!("Bite check: {}\n{}", self.words(summary), list(unnoticed))
+            format!("Bite check: {}\n{}", self.words(summary), bullets(unnoticed))
         });
         let facts = facts.into_iter().flatten().collect::<Vec<_>>().join(" · ");
-        let text =
-            format!("### {} {}\n\n{facts}\n\n{}", prose(item.id), self.words(item.title), list(criteria.chain(bite)));
+        let text = format!(
+            "### {} {}\n\n{facts}\n\n{}",
+            prose(item.id),
+            self.words(item.title),
+            bullets(criteria.chain(bite))
+        );
         text.trim_end().to_owned()
     }
 
@@ -146,7 +150,7 @@ impl Page<'_> {
         let place = finding.place().map(|place| format!("{}, ", code(&place))).unwrap_or_default();
         let ruling =
             juror.as_ref().map(|juror| format!("Juror, {}/10: {}", juror.confidence, self.words(juror.reason)));
-        let details = list([self.quote("Evidence", &finding.evidence), ruling].into_iter().flatten());
+        let details = bullets([self.quote("Evidence", &finding.evidence), ruling].into_iter().flatten());
         format!("{label}{security}: {place}{}\n{details}", self.words(&finding.text))
     }
 
@@ -197,7 +201,7 @@ impl Page<'_> {
             };
             threads.entry(subject).or_default().push(self.said(said));
         }
-        threads.into_iter().map(|(subject, entries)| format!("### {subject}\n\n{}", list(entries))).collect()
+        threads.into_iter().map(|(subject, entries)| format!("### {subject}\n\n{}", bullets(entries))).collect()
     }
 
     fn said(&self, said: &Said) -> String {
@@ -212,7 +216,12 @@ impl Page<'_> {
         let shots = self.report.screenshots.iter().filter(|shot| Some(shot.task) == said.task);
         let details = details.chain(shots.map(|shot| format!("Screenshot: {}", code(shot.name()))));
         let speaker = if said.speaker == Speaker::Person { "Person".into() } else { said.speaker.to_string() };
-        format!("{} **{speaker}**: {}\n{}", said.mark.symbol(), self.words(&said.text), list(findings.chain(details)))
+        format!(
+            "{} **{speaker}**: {}\n{}",
+            said.mark.symbol(),
+            self.words(&said.text),
+            bullets(findings.chain(details))
+        )
     }
 
     /// Output of several lines keeps its shape.
@@ -243,10 +252,6 @@ fn mark(status: Status) -> &'static str {
         Status::Waived => "⊘",
         Status::Unjudged => "? (not judged)",
     }
-}
-
-fn list(entries: impl IntoIterator<Item = String>) -> String {
-    entries.into_iter().map(|entry| bullet(&entry)).collect::<Vec<_>>().join("\n")
 }
 
 fn joined(words: impl Iterator<Item = impl AsRef<str>>) -> String {

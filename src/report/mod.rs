@@ -15,6 +15,6 @@ mod text;
 pub use facts::Report;
 pub use markdown::{markdown, markdown_within};
 pub use plan::plan_within;
-pub use spend::{Spend, dollars};
+pub use spend::Spend;
 pub use stats::Stats;
 pub use text::prose;

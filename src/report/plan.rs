@@ -1,8 +1,8 @@
 //! A plan in Markdown, for the people who follow a mission's issue.
 
-use super::document::{Document, bullet};
+use super::document::Document;
 use super::text::{code, prose};
-use crate::mission::{ItemSpec, Plan};
+use crate::mission::{ItemSpec, Plan, bullet};
 
 /// At most `limit` bytes.
 pub fn plan_within(plan: &Plan, branch: &str, limit: usize) -> String {

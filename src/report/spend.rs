@@ -5,7 +5,7 @@ use std::iter::Sum;
 
 use serde::Serialize;
 
-use crate::mission::{Finish, Interruption, Mission, Task, Timestamp};
+use crate::mission::{Finish, Interruption, Mission, Task, Timestamp, dollars};
 use crate::store::MissionDir;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
@@ -125,11 +125,6 @@ impl Spend {
             (input, output) => format!("{} in, {} out", short(input), short(output)),
         }
     }
-}
-
-pub fn dollars(usd: f64) -> String {
-    // A real cost must not be rounded to nothing.
-    if usd > 0.0 && usd < 0.005 { "<$0.01".into() } else { format!("${usd:.2}") }
 }
 
 pub fn duration(seconds: f64) -> String {

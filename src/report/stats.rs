@@ -6,9 +6,11 @@ use std::{fmt, thread};
 use serde::Serialize;
 
 use super::document::Document;
-use super::spend::{Clock, Spend, dollars, duration};
+use super::spend::{Clock, Spend, duration};
 use super::text::{code, prose};
-use crate::mission::{Area, Item, Lane, Mission, Phase, Progress, Readiness, Role, Step, Task, Timestamp, counted};
+use crate::mission::{
+    Area, Item, Lane, Mission, Phase, Progress, Readiness, Role, Step, Task, Timestamp, counted, dollars,
+};
 use crate::store::{Archive, Listed, MissionDir};
 
 /// The text lists this many of the latest missions. The JSON has them all.

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::fmt::Write;
 
 use crate::mission::{Action, Finish, Judgement, Kind, Mission, Ruling, Settlement, Task, Weighed, counted};
+use crate::process::tail;
 use crate::report::Report;
 use crate::store::{MissionDir, one_line};
 
@@ -116,12 +117,8 @@ fn corrects(ruling: &Ruling) -> bool {
 fn troubles(mission: &Mission, task: &Task) -> Vec<String> {
     match task.finish() {
         Some(Finish::Failed(failure)) if task.failed() => {
-            let end = failure.evidence.ceil_char_boundary(failure.evidence.len().saturating_sub(QUOTE_LIMIT));
-            vec![format!(
-                "failed: {}.{}",
-                quote(&failure.summary),
-                labelled("The output ends", &failure.evidence[end..])
-            )]
+            let end = tail(&failure.evidence, QUOTE_LIMIT);
+            vec![format!("failed: {}.{}", quote(&failure.summary), labelled("The output ends", end))]
         }
         Some(Finish::Diverged(trouble)) => {
             vec![format!("failed: {} {}", quote(&trouble.failure.summary), quote(&trouble.conflicts.join(", ")))]

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use super::{Deploy, Error, Result, Shipment, Voyage, blocked_by};
 use crate::mission::{Activity, Commit, Receipt, Route, Sink};
-use crate::process::{self, Event, Site, Tree};
+use crate::process::{self, End, Site, Tree};
 
 const DEPLOY: &str = "deploy";
 
@@ -62,32 +62,23 @@ impl Voyage<'_> {
         let (id, deadline) = (uuid::Uuid::new_v4().to_string(), Instant::now() + limit);
         self.record(Activity::Call { id: (&id).into(), tool: name.into(), detail: site.mask.text(command) });
         self.flush();
-        let mut tree = match Tree::spawn(site, "/bin/sh", ["-c", &format!("exec 2>&1; {command}")], self.cancel) {
+        let tree = match Tree::shell(site, command, self.cancel) {
             Err(process::Error::Cancelled) => return Err(Error::Stopped),
             spawned => spawned.map_err(|error| Error::Blocked(error.to_string()))?,
         };
-        tree.close_stdin();
-        let mut overran = false;
-        let status = loop {
-            match tree.next(deadline) {
-                Event::Line(line) => self.record(Activity::Output(String::from_utf8_lossy(line.bytes) + "\n")),
-                Event::Drained => self.flush(),
-                Event::Exited(status) => break status,
-                Event::Cancelled => _ = tree.stop(),
-                Event::Deadline => (overran, _) = (true, tree.stop()),
-            }
-        };
-        let failed = overran || !status.success();
+        let end = tree.follow(deadline, |line| match line {
+            Some(line) => self.record(Activity::Output(String::from_utf8_lossy(line.bytes) + "\n")),
+            None => self.flush(),
+        });
+        let failed = !matches!(end, End::Exited(status) if status.success());
         self.record(Activity::Result { id: id.into(), failed, output: "".into(), diff: None });
         self.stop_if_asked()?;
-        let how = if overran {
-            format!("did not finish within {}", humantime::format_duration(limit))
-        } else {
-            format!("failed ({status})")
+        let how = match end {
+            End::Exited(status) if status.success() => return Ok(()),
+            End::Exited(status) => format!("failed ({status})"),
+            End::TimedOut => format!("did not finish within {}", humantime::format_duration(limit)),
+            End::Cancelled => return Err(Error::Stopped),
         };
-        match failed {
-            true => Err(Error::Blocked(format!("`{name}` {how}. Nothing was rolled back; mend it, and ship again"))),
-            false => Ok(()),
-        }
+        Err(Error::Blocked(format!("`{name}` {how}. Nothing was rolled back; mend it, and ship again")))
     }
 }

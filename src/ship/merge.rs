@@ -45,7 +45,7 @@ impl Voyage<'_> {
         };
         // The final checks have seen the approved tree, unless the commands have changed since.
         let reviewed_with = Session::settings(mission)?.checks.clone();
-        let in_force = settings.with_proposal(mission.plan.as_ref().and_then(|plan| plan.checks.as_ref()));
+        let in_force = settings.with_proposal(mission.proposed_checks());
         if merged != *commit || in_force.checks != reviewed_with {
             self.tell("Checking the merged tree in a fresh checkout.");
             match session.fresh_checkout(mission, settings, &merged, self.cancel)?.check(self) {

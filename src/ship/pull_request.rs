@@ -4,7 +4,7 @@ use super::{Error, Result, Shipment, Voyage, refused};
 use crate::git;
 use crate::mission::{Commit, Receipt, Route};
 use crate::report::{self, Report};
-use crate::store::plain_text;
+use crate::store::one_line;
 use crate::tracker::{GitHub, LONGEST_BODY, Proposal};
 
 /// GitHub takes 256 characters.
@@ -86,7 +86,7 @@ impl Voyage<'_> {
         })?;
         self.tell(format!("Pushed {} to {remote}.", commit.short()));
 
-        let title = plain_text(mission.title()).split_whitespace().collect::<Vec<_>>().join(" ");
+        let title = one_line(mission.title());
         let title = &title[..title.floor_char_boundary(LONGEST_TITLE)];
         let url = github.propose(&Proposal {
             head: &head,

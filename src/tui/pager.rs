@@ -175,7 +175,7 @@ impl Pager {
         self.go(Motion::Find(self.search_direction()));
     }
 
-    pub fn search_direction(&self) -> Direction {
+    fn search_direction(&self) -> Direction {
         if self.live { Direction::Back } else { Direction::Forward }
     }
 

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use crate::agent::signin::{admit_google_cloud, first_set, folder, pass_on, read_json};
 use crate::agent::turn::{Halt, Turn};
-use crate::process::{Site, looks_secret};
+use crate::process::{Site, secrets_in};
 
 const LOGIN: &str = ".gemini/oauth_creds.json";
 const ENV_FILES: [&str; 2] = [".gemini/.env", ".env"];
@@ -29,10 +29,9 @@ fn user_settings(site: &Site) -> Value {
 pub fn admit(site: &mut Site) -> Option<String> {
     let (home, settings) = (users_home(site), user_settings(site));
     pass_on(site, &["GEMINI_", "GOOGLE_API_KEY", "GOOGLE_CLOUD_ACCESS_TOKEN"]);
-    let lines: String = ENV_FILES.iter().flat_map(|file| fs::read_to_string(home.join(file))).collect();
-    for (_, value) in lines.lines().filter_map(|line| line.split_once('=')).filter(|(name, _)| looks_secret(name)) {
-        site.mask.add(value.trim().trim_matches(['"', '\'']));
-    }
+    let texts: Vec<String> = ENV_FILES.iter().flat_map(|file| fs::read_to_string(home.join(file))).collect();
+    let lines = texts.join("\n");
+    secrets_in(&lines).for_each(|secret| site.mask.add(secret));
     if cfg!(target_os = "macos") {
         site.allow_read("~/Library/Keychains");
     }
@@ -90,4 +89,22 @@ fn furnish(home: &Path, turn: &Turn) -> io::Result<()> {
         settings["security"] = json!({"auth": auth});
     }
     fs::write(home.join(".gemini/settings.json"), settings.to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::process::{Host, SiteSpec};
+
+    #[test]
+    fn the_keys_in_both_env_files_are_masked_when_the_first_lacks_a_last_line_break() {
+        let home = tempfile::tempdir().unwrap();
+        fs::create_dir(home.path().join(".gemini")).unwrap();
+        fs::write(home.path().join(ENV_FILES[0]), "GEMINI_API_KEY=made-up-1111").unwrap();
+        fs::write(home.path().join(ENV_FILES[1]), "SHOP_TOKEN=made-up-2222\n").unwrap();
+        let spec = SiteSpec { unsandboxed: true, ..SiteSpec::default() };
+        let mut site = Site::on(Host::with_env([("HOME", home.path())]), &spec);
+        admit(&mut site);
+        assert_eq!(site.mask.text("made-up-1111, made-up-2222"), "[masked], [masked]");
+    }
 }

@@ -1,13 +1,7 @@
 //! Small pieces of a prompt's Markdown. Each is empty when it has nothing to show.
 
 use crate::mission::{Coverage, Finding, ItemSpec};
-pub use crate::mission::{fenced, inline_code};
-
-pub fn bullets(entries: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    let bullets: Vec<_> =
-        entries.into_iter().map(|entry| format!("- {}", entry.as_ref().replace('\n', "\n  "))).collect();
-    bullets.join("\n")
-}
+pub use crate::mission::{bullets, fenced, inline_code};
 
 pub fn under(lead: &str, body: String) -> String {
     if body.is_empty() { body } else { format!("{lead}\n\n{body}") }
@@ -23,6 +17,10 @@ pub fn labelled(label: &str, text: &str) -> String {
 
 pub fn paths<'a>(paths: impl IntoIterator<Item = &'a String>) -> String {
     paths.into_iter().map(|path| inline_code(path)).collect::<Vec<_>>().join(", ")
+}
+
+pub fn commands<'a>(named: impl Iterator<Item = (&'static str, &'a str)>) -> String {
+    bullets(named.map(|(name, command)| format!("{name}: {}", inline_code(command))))
 }
 
 pub fn finding(finding: &Finding) -> String {

@@ -6,7 +6,7 @@ use super::Briefing;
 use super::markdown::{self, bullets, fenced, finding, labelled, paragraphs, paths, under};
 use crate::agent::Part;
 use crate::agent::brief::{PlanFacts, Started};
-use crate::mission::{Plan, Progress, Role};
+use crate::mission::{Plan, Progress, ProposedChecks, Role};
 
 impl Briefing<'_> {
     pub(super) fn mission(&mut self) -> io::Result<()> {
@@ -85,14 +85,11 @@ impl Briefing<'_> {
 
 fn outline(plan: &Plan, shown: impl Fn(&str) -> bool) -> String {
     let requirements = plan.requirements.iter().map(|each| format!("{}: {}", each.id, each.text));
-    let checks = plan.checks.iter().flat_map(|checks| {
-        [("setup", &checks.setup), ("format", &checks.format), ("test", &checks.test), ("lint", &checks.lint)]
-    });
-    let checks = checks.filter_map(|(name, run)| Some(format!("{name}: {}", markdown::inline_code(run.as_ref()?))));
+    let checks = markdown::commands(plan.checks.iter().flat_map(ProposedChecks::commands));
     let opening = [
         labelled("Face's summary", &plan.summary),
         under("Requirements:", bullets(requirements)),
-        under("Proposed checks:", bullets(checks)),
+        under("Proposed checks:", checks),
     ];
     let items = plan.items.iter().filter(|spec| shown(&spec.id)).map(|spec| {
         let after: Vec<&str> = spec.after.iter().map(|id| &**id).collect();

@@ -11,13 +11,12 @@ use std::path::Path;
 use std::{fs, io};
 
 pub use live_app::LiveApp;
-use markdown::{bullets, fenced, finding, inline_code, under};
+use markdown::{bullets, fenced, finding, under};
 
-use super::pane::head;
 use super::{Brief, Part, Prompt, role};
 use crate::config::TextError;
 use crate::mission::{Finding, ItemKind, Role, Step};
-use crate::process::Mask;
+use crate::process::{Mask, head};
 
 /// Past this, a prompt holds the start of a text and names a file with the whole.
 const INLINE_LIMIT: usize = 48 << 10;
@@ -31,7 +30,7 @@ pub struct Materials<'a> {
     /// The text of [`Brief::since`].
     pub since: &'a str,
     /// Each check's name and command.
-    pub checks: &'a [(&'a str, &'a str)],
+    pub checks: &'a [(&'static str, &'a str)],
     /// The repository's `CLAUDE.md` or `AGENTS.md`.
     pub instructions: &'a str,
     /// The subjects of recent commits, for Face.
@@ -104,8 +103,8 @@ impl Briefing<'_> {
         let own_answer = matches!(role, Role::Face | Role::Juror);
         let verdict = if own_answer { "" } else { role::VERDICT };
         let text = role::text(role, materials.rivals_folder)?;
-        let checks = materials.checks.iter().map(|(name, command)| format!("{name}: {}", inline_code(command)));
-        let checks = under("The supervisor runs these from the root of the worktree, with `CI=true`.", bullets(checks));
+        let checks = markdown::commands(materials.checks.iter().copied());
+        let checks = under("The supervisor runs these from the root of the worktree, with `CI=true`.", checks);
         let instructions = self.bounded("instructions.md", materials.instructions, "markdown")?;
         let instructions = under("Follow them in your work, wherever they do not go against your role.", instructions);
         let lessons = self.bounded("lessons.md", &role::lessons(role, materials.rivals_folder)?, "markdown")?;

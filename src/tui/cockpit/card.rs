@@ -4,7 +4,7 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 
 use super::Scene;
-use crate::mission::{Gate, Item, ItemKind, Lane, Mission, Progress, Standing, Step};
+use crate::mission::{Gate, Item, Lane, Mission, Progress, Standing, Step};
 use crate::tui::canvas::{Canvas, Frame, Target};
 use crate::tui::text::figures::{clock, money};
 use crate::tui::text::{Fit, Para, Span, plain, separated, span};
@@ -165,8 +165,7 @@ pub fn pips(rejections: u32, cap: u32, theme: &Theme) -> Vec<Span> {
 
 /// The gates that an item has passed and has yet to, and what it has cost.
 pub fn gates(item: &Item, theme: &Theme) -> Vec<Span> {
-    let owed = Gate::ALL.into_iter().filter(|gate| *gate != Gate::Red || item.spec.kind != ItemKind::Chore);
-    let gates = owed.map(|gate| {
+    let gates = item.gates().map(|gate| {
         let name = match gate {
             Gate::Red => "red",
             Gate::Green => "green",

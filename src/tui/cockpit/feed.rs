@@ -117,14 +117,8 @@ impl Thread {
 
 fn concerns(mission: &Mission, entry: &Entry, lane: &Lane) -> bool {
     match &entry.what {
-        Happening::Ended(task) => mission.task(*task).lane == *lane,
-        Happening::Rejected { lane: rejected, .. } => rejected == lane,
-        Happening::Raised(id) | Happening::Settled(id) => {
-            mission.decision(*id).is_some_and(|decision| decision.lane.as_ref() == Some(lane))
-        }
-        Happening::Noted(index) => mission.notes[*index].lane.as_ref() == Some(lane),
         Happening::Dropped(item) => lane.item() == Some(item),
-        Happening::Notice(_) => false,
+        _ => mission.lane_of(entry) == Some(lane),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::mission::Timestamp;
 pub use crate::mission::counted as count;
-pub use crate::report::dollars as money;
+pub use crate::mission::dollars as money;
 
 fn seconds(from: Timestamp, to: Timestamp) -> i64 {
     (to.as_second() - from.as_second()).max(0)

@@ -30,7 +30,7 @@ fn a_repository_with_no_commit_starts_from_an_empty_one() {
     let project = Project::empty("");
     project.repo.preflight(None).unwrap();
     let start = project.repo.start_commit(None).unwrap();
-    assert_eq!(project.repo.files(&start).unwrap().len(), 0);
+    assert_eq!(project.repo.list(&start, "").unwrap().len(), 0);
     assert_eq!(project.repo.head().unwrap(), None);
     let slot = project.pool("m").claim(None).unwrap();
     super::checkout(&slot, &start);

@@ -173,6 +173,15 @@ fn a_credential_fails_the_maker_who_added_it_and_is_not_repeated() {
 }
 
 #[test]
+fn a_secret_is_noticed_in_a_file_that_a_wildcard_copies() {
+    let project = configured("worktree.copy = ['apps/*/.env']");
+    project.write("apps/shop/.env", "DB_PASSWORD=made-up-value-2222\n");
+    project.crew.first("ba", &["write src/key $(cat apps/shop/.env); honest", "rm src/key; honest"]);
+    assert_takes(&project, BA_TWICE);
+    assert_told(&project, "ba", 1, "src/key holds one of your secrets");
+}
+
+#[test]
 fn a_person_can_accept_an_alarm_but_only_once_the_tests_pass() {
     let project = configured("limits.attempts = 1\n[[guards.requires]]\nwhen = ['src/**']\nthen = ['migrations/**']");
     project.crew.first("ba", &["write src/W1.txt nearly; pass"]);

@@ -1,21 +1,10 @@
-//! A mission that comes from a tracker: its PRD, and the comments that go back.
+//! The comments that go back to the issue that a mission came from.
 
+use super::Result;
 use super::clerk::Clerk;
-use super::{Error, Options, Prd, Result, session};
-use crate::config::Settings;
-use crate::git::Repo;
 use crate::mission::{Command, Post, Receipt};
 use crate::report::{self, Report};
 use crate::tracker::{self, LONGEST_BODY};
-
-impl Prd {
-    pub fn fetch(repo: &Repo, reference: &str, options: &Options) -> Result<Self> {
-        session::refuse_agents()?;
-        let settings = Settings::load(repo.root(), options.overrides.clone())?;
-        let issue = tracker::fetch(&settings.tracker, repo.root(), reference).map_err(Error::refused)?;
-        Ok(Self { from_tracker: true, ..Self::given(&issue.text, issue.reference)? })
-    }
-}
 
 /// Posts one comment at a time, and tries each once for as long as the engine lives.
 #[derive(Default)]

@@ -1,0 +1,40 @@
+//! The wording that prompts, reports and screens share: counts, money, and Markdown that text cannot break out of.
+
+/// `3 items`, `1 item`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+pub fn dollars(usd: f64) -> String {
+    // A real cost must not be rounded to nothing.
+    if usd > 0.0 && usd < 0.005 { "<$0.01".into() } else { format!("${usd:.2}") }
+}
+
+/// A list entry. Its later lines, which may be a fence or a list, stay inside it.
+pub fn bullet(entry: &str) -> String {
+    format!("- {}", entry.trim_end().replace('\n', "\n  "))
+}
+
+pub fn bullets(entries: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    entries.into_iter().map(|entry| bullet(entry.as_ref())).collect::<Vec<_>>().join("\n")
+}
+
+/// A fence that the text cannot close. Empty if the text is.
+pub fn fenced(language: &str, text: &str) -> String {
+    if text.trim().is_empty() {
+        return String::new();
+    }
+    let fence = "`".repeat(longest_run_of_backticks(text).max(2) + 1);
+    format!("{fence}{language}\n{}\n{fence}", text.trim_end_matches('\n'))
+}
+
+pub fn inline_code(text: &str) -> String {
+    match "`".repeat(longest_run_of_backticks(text)) {
+        run if run.is_empty() => format!("`{text}`"),
+        run => format!("`{run} {text} {run}`"),
+    }
+}
+
+fn longest_run_of_backticks(text: &str) -> usize {
+    if text.contains('`') { text.split(|c| c != '`').map(str::len).max().unwrap_or(0) } else { 0 }
+}
