@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::signin;
-use super::trouble::one_line;
+use super::trouble::excerpt;
 use crate::config::{self, BackendKind, CONFIG_PATH, Settings};
 use crate::mission::Role;
 use crate::process::{Cancel, Site, capture};
@@ -126,11 +126,11 @@ impl<'a> Backend<'a> {
         let output = capture(site, self.program(), args, b"", Duration::from_secs(30), cancel).ok()?;
         let text = String::from_utf8_lossy(&output.stdout);
         let number = text.split_whitespace().find(|word| word.starts_with(|c: char| c.is_ascii_digit()));
-        number.filter(|_| output.status.success()).map(one_line)
+        number.filter(|_| output.status.success()).map(excerpt)
     }
 
     pub(super) fn incompatible(&self, complaint: &str, site: &Site, cancel: &Cancel) -> String {
-        let complaint = one_line(complaint);
+        let complaint = excerpt(complaint);
         let Some(About { title, package, tested, .. }) = self.cli.map(Cli::about) else {
             return format!("`{}` does not take its arguments ({complaint}). Correct its `command`", self.program());
         };

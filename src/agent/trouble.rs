@@ -51,7 +51,7 @@ const UNREACHABLE: &[&str] = &[
 
 /// `status` is the HTTP status, where the CLI gives it apart from the message.
 pub fn classify(status: Option<i64>, message: &str) -> Halt {
-    let detail = one_line(message);
+    let detail = excerpt(message);
     let lower = message.to_lowercase();
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| lower.contains(phrase));
     let stated = || lower.split_once("status")?.1.trim_start_matches([':', ' ', '"']).get(..3)?.parse().ok();
@@ -69,7 +69,7 @@ pub fn classify(status: Option<i64>, message: &str) -> Halt {
     })
 }
 
-pub fn one_line(message: &str) -> String {
+pub fn excerpt(message: &str) -> String {
     head(message, 500).split_whitespace().collect::<Vec<_>>().join(" ")
 }
 

@@ -126,23 +126,23 @@ pub fn watch(
     pane.mask_with(&turn.site.mask);
     let sleep = SleepWatch::start();
     let mut raw = RawOutput { shown: [0; 2], stderr: Tail::new(8 * GLIMPSE) };
-    let mut clock = Clock::start(turn);
+    let mut watchdog = Watchdog::start(turn);
     let mut cut_short = None;
     let status = loop {
         if let Some(bytes) = decoder.outgoing() {
             tree.send(&bytes);
         }
-        let reason = match tree.next(clock.deadline(pane.tool_is_running())) {
+        let reason = match tree.next(watchdog.deadline(pane.tool_is_running())) {
             Event::Line(line) => {
                 match raw.take(&line, &input, decoder, pane) {
                     Flow::On | Flow::Foreign => {}
-                    Flow::Pausing(pause) => clock.pause = pause,
+                    Flow::Pausing(pause) => watchdog.pause = pause,
                     Flow::Over => {
                         tree.close_stdin();
-                        clock.wind_up();
+                        watchdog.wind_up();
                     }
                     Flow::Hopeless => {
-                        clock.wind_up();
+                        watchdog.wind_up();
                         tree.stop();
                     }
                 }
@@ -153,15 +153,15 @@ pub fn watch(
                     raw.glimpse(&tree, pane);
                 }
                 pane.flush();
-                clock.heard();
+                watchdog.heard();
                 continue;
             }
             Event::Exited(status) => break status,
             Event::Cancelled => Halt::Interrupted(Interruption::Stopped),
-            Event::Deadline => clock.overrun(),
+            Event::Deadline => watchdog.overrun(),
         };
-        if clock.last_call.is_none() {
-            clock.wind_up();
+        if watchdog.last_call.is_none() {
+            watchdog.wind_up();
             cut_short = Some(reason);
             if decoder.ask_to_stop() {
                 continue;
@@ -181,7 +181,7 @@ pub fn watch(
     }
 }
 
-struct Clock {
+struct Watchdog {
     silence: Duration,
     run: Duration,
     started: Instant,
@@ -191,7 +191,7 @@ struct Clock {
     last_call: Option<Instant>,
 }
 
-impl Clock {
+impl Watchdog {
     fn start(turn: &Turn) -> Self {
         let (silence, run, now) = (turn.post.settings.limits.silence, turn.post.settings.limits.run, Instant::now());
         Self { silence, run, started: now, quiet_since: now, pause: Duration::ZERO, last_call: None }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 
 use super::job::{Checked, Halt, Job, listed};
-use super::ledger::Turn;
+use super::ledger::Permit;
 use super::results::{Reader, Results};
 use crate::git::{self, HookRun};
 use crate::mission::{Activity, Failure, Sink};
@@ -174,7 +174,7 @@ impl<'a> Job<'a> {
         }
     }
 
-    fn turn(&self) -> Checked<Option<Turn<'a>>> {
+    fn turn(&self) -> Checked<Option<Permit<'a>>> {
         (!self.settings.checks.parallel).then(|| self.ledger.turn(self.cancel)).transpose()
     }
 }

@@ -23,7 +23,7 @@ pub struct Ledger {
     node_reporter: OnceLock<Option<PathBuf>>,
 }
 
-pub(super) struct Turn<'a>(&'a Ledger);
+pub(super) struct Permit<'a>(&'a Ledger);
 
 impl Ledger {
     /// Checks must be able to read `folder`, and agents must not be able to write to it. It is made when first needed.
@@ -44,7 +44,7 @@ impl Ledger {
     }
 
     /// Waits until no other check holds a turn.
-    pub(super) fn turn(&self, cancel: &Cancel) -> Checked<Turn<'_>> {
+    pub(super) fn turn(&self, cancel: &Cancel) -> Checked<Permit<'_>> {
         let mut busy = self.busy.lock().unwrap_or_else(PoisonError::into_inner);
         while *busy {
             if cancel.is_cancelled() {
@@ -53,7 +53,7 @@ impl Ledger {
             busy = self.freed.wait_timeout(busy, STOP_LATENCY).unwrap_or_else(PoisonError::into_inner).0;
         }
         *busy = true;
-        Ok(Turn(self))
+        Ok(Permit(self))
     }
 
     fn write(&self, name: &str, bytes: &[u8]) -> Option<PathBuf> {
@@ -66,7 +66,7 @@ impl Ledger {
     }
 }
 
-impl Drop for Turn<'_> {
+impl Drop for Permit<'_> {
     fn drop(&mut self) {
         *self.0.busy.lock().unwrap_or_else(PoisonError::into_inner) = false;
         self.0.freed.notify_one();

@@ -6,7 +6,7 @@ use super::args::OutputArgs;
 use super::progress::Printer;
 use super::{Exit, run, say};
 use crate::demo::{self, Pace};
-use crate::engine::{self, Ending, Mode, Options, Progress, Session};
+use crate::engine::{self, Ending, Mode, Observer, Options, Session};
 use crate::git::Pool;
 use crate::mission::Command;
 

@@ -10,7 +10,7 @@ use super::args::one_of;
 use super::{Exit, repo, say, say_json};
 use crate::config::Overrides;
 use crate::engine::{self, Error};
-use crate::eval::{self, Case, Evaluation, Grade, Mark, RIVALS, Totals};
+use crate::eval::{self, Case, Evaluation, Grade, Graded, RIVALS, Totals};
 use crate::mission::{Role, Timestamp, dollars};
 
 #[derive(Debug, Args)]
@@ -120,7 +120,7 @@ fn records_folder() -> Result<PathBuf> {
     Ok(made.with_context(|| format!("cannot make a folder in {}", parent.display()))?.keep())
 }
 
-fn row(mark: &Mark, width: usize) -> String {
+fn row(mark: &Graded, width: usize) -> String {
     let used = (mark.runs > 0).then(|| usage(mark.seconds, mark.cost_usd, mark.runs_of_unknown_cost));
     let row = format!("{:width$}  {:16}  {}", mark.case, mark.grade.name(), used.unwrap_or_default());
     let row = row.trim_end().to_owned();

@@ -141,7 +141,7 @@ impl Server {
     #[tool(annotations(read_only_hint = true))]
     async fn logs(&self, Parameters(Logs { which, item }): Parameters<Logs>) -> Answer {
         self.answer(move |server| {
-            let mut tail = Tail::default();
+            let mut tail = LastBytes::default();
             logs::write(&server.session(&which)?, item.as_deref(), false, &mut tail)?;
             let cut = if tail.cut > 0 { format!("[{} earlier bytes are left out]\n", tail.cut) } else { String::new() };
             Ok(cut + &String::from_utf8_lossy(tail.kept.make_contiguous()))
@@ -224,12 +224,12 @@ fn status_within(session: &Session, wait: Duration) -> Result<String> {
 
 /// Keeps the end of what is written to it.
 #[derive(Default)]
-struct Tail {
+struct LastBytes {
     kept: VecDeque<u8>,
     cut: usize,
 }
 
-impl Write for Tail {
+impl Write for LastBytes {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.kept.extend(bytes);
         self.cut += self.kept.drain(..self.kept.len().saturating_sub(LONGEST_ANSWER)).len();

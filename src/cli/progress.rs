@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::control::{STOPPED, completion};
 use super::{Exit, inbox, json_line, say};
-use crate::engine::{Ending, Progress};
+use crate::engine::{Ending, Observer};
 use crate::mission::{Entry, Mission, Speaker, Task, Timestamp};
 
 /// A reader that has gone away does not stop the mission, so write errors are passed over.
@@ -50,7 +50,7 @@ impl Printer {
     }
 }
 
-impl Progress for Printer {
+impl Observer for Printer {
     fn entry(&mut self, mission: &Mission, entry: &Entry) {
         let remark = mission.remark(entry);
         if self.json {

@@ -34,7 +34,7 @@ pub use rehearsal::Rehearsal;
 pub use session::{Attachment, Session, refuse_agents};
 pub use signals::cancel_on_signal;
 pub use solo::{Solo, Unanswered};
-pub use supervisor::{Ending, Mode, Progress, run};
+pub use supervisor::{Ending, Mode, Observer, run};
 
 use crate::config::{self, Overrides};
 use crate::mission::Refusal;

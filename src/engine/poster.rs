@@ -2,14 +2,14 @@
 
 use super::Result;
 use super::clerk::Clerk;
-use crate::mission::{Command, Post, Receipt};
+use crate::mission::{Command, IssuePost, Receipt};
 use crate::report::{self, Report};
 use crate::tracker::{self, LONGEST_BODY};
 
 /// Posts one comment at a time, and tries each once for as long as the engine lives.
 #[derive(Default)]
 pub struct Poster {
-    tried: Vec<Post>,
+    tried: Vec<IssuePost>,
     busy: bool,
 }
 
@@ -20,8 +20,8 @@ impl Poster {
         let due = mission.posts_due().find(|post| !self.busy && !self.tried.contains(post));
         let (Some(post), Some(plan)) = (due, &mission.plan) else { return Ok(None) };
         let body = match post {
-            Post::Plan => report::plan_within(plan, &mission.origin.branch, LONGEST_BODY),
-            Post::Result => report::markdown_within(&Report::of(mission, &session.dir), LONGEST_BODY),
+            IssuePost::Plan => report::plan_within(plan, &mission.origin.branch, LONGEST_BODY),
+            IssuePost::Result => report::markdown_within(&Report::of(mission, &session.dir), LONGEST_BODY),
         };
         let (settings, checkout) = (clerk.settings.tracker.clone(), session.repo.root().to_owned());
         let issue = mission.origin.source.clone();

@@ -44,13 +44,13 @@ pub enum Ending {
 }
 
 /// Hears of each step once it is in the journal.
-pub trait Progress {
+pub trait Observer {
     fn entry(&mut self, _mission: &Mission, _entry: &Entry) {}
 
     fn started(&mut self, _task: &Task) {}
 }
 
-impl Progress for () {}
+impl Observer for () {}
 
 enum News {
     Done(Box<Done>),
@@ -61,7 +61,7 @@ enum News {
 struct Supervisor<'a> {
     clerk: Clerk,
     mode: Mode,
-    progress: &'a mut dyn Progress,
+    observer: &'a mut dyn Observer,
     /// How much of the feed has been reported.
     reported: usize,
     context: Arc<Context>,
@@ -80,7 +80,7 @@ struct Supervisor<'a> {
 }
 
 /// Runs the mission until it needs a person, ends or is stopped, and returns it as it then stands.
-pub fn run(session: &Session, options: &Options, mode: Mode, progress: &mut dyn Progress) -> Result<(Ending, Mission)> {
+pub fn run(session: &Session, options: &Options, mode: Mode, observer: &mut dyn Observer) -> Result<(Ending, Mission)> {
     session::refuse_agents()?;
     let lock = Lock::try_take(&session.dir)?.ok_or_else(|| {
         let id = session.dir.id();
@@ -93,7 +93,7 @@ pub fn run(session: &Session, options: &Options, mode: Mode, progress: &mut dyn 
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     runtime.map_err(|error| Error::Io("start the engine", error))?.block_on(async {
         let mut signals = stop_signals().map_err(|error| Error::Io("listen for signals", error))?;
-        let mut supervisor = Supervisor::resume(clerk, options, mode, progress)?;
+        let mut supervisor = Supervisor::resume(clerk, options, mode, observer)?;
         let mut calls = server::serve(&session.dir).map_err(|error| Error::Io("open the engine's socket", error))?;
         let ended = supervisor.serve(&mut calls, &mut signals).await;
         // After a failure, the tasks' slots stay marked, and the next engine saves what is in them.
@@ -116,7 +116,7 @@ fn ending(mission: &Mission) -> Ending {
 }
 
 impl<'a> Supervisor<'a> {
-    fn resume(mut clerk: Clerk, options: &Options, mode: Mode, progress: &'a mut dyn Progress) -> Result<Self> {
+    fn resume(mut clerk: Clerk, options: &Options, mode: Mode, observer: &'a mut dyn Observer) -> Result<Self> {
         let is_new = clerk.mission.tasks.is_empty();
         let reported = if is_new { 0 } else { clerk.mission.feed.len() };
         clerk.take_options(options)?;
@@ -143,7 +143,7 @@ impl<'a> Supervisor<'a> {
             context_of: context_key(&clerk),
             clerk,
             mode,
-            progress,
+            observer,
             reported,
             context,
             desks,
@@ -244,9 +244,9 @@ impl<'a> Supervisor<'a> {
         for (client, reply) in self.replies.drain(..) {
             let _ = client.send(reply);
         }
-        mission.feed[self.reported..].iter().for_each(|entry| self.progress.entry(mission, entry));
+        mission.feed[self.reported..].iter().for_each(|entry| self.observer.entry(mission, entry));
         self.reported = mission.feed.len();
-        started.iter().for_each(|id| self.progress.started(mission.task(*id)));
+        started.iter().for_each(|id| self.observer.started(mission.task(*id)));
         Ok(())
     }
 

@@ -24,7 +24,7 @@ pub enum Grade {
 
 /// The result of one case.
 #[derive(Debug, Serialize)]
-pub struct Mark {
+pub struct Graded {
     pub case: String,
     pub role: Role,
     pub label: &'static str,
@@ -102,7 +102,7 @@ impl Grade {
     }
 }
 
-impl Mark {
+impl Graded {
     /// Before the case has run.
     pub(super) fn of(case: &Case, settings: &Settings) -> Self {
         let backend = settings.backend_of(case.role);
@@ -133,7 +133,7 @@ impl Mark {
 }
 
 impl Totals {
-    pub fn of<'a>(marks: impl Iterator<Item = &'a Mark> + Clone) -> Self {
+    pub fn of<'a>(marks: impl Iterator<Item = &'a Graded> + Clone) -> Self {
         let graded = |grade| marks.clone().filter(|mark| mark.grade == grade).count();
         let tried = |label| marks.clone().filter(|mark| mark.label == label && mark.grade != Grade::Skipped).count();
         Self {

@@ -11,7 +11,7 @@ use std::sync::{Mutex, mpsc};
 use std::thread;
 
 pub use case::{Case, RIVALS};
-pub use grade::{Grade, Mark, Totals};
+pub use grade::{Grade, Graded, Totals};
 pub use set::load;
 
 use crate::config::{Checks, Model, Overrides, Settings};
@@ -46,7 +46,7 @@ impl Evaluation {
     }
 
     /// Runs `jobs` cases at a time, and tells of each as it ends. The marks are in the cases' order.
-    pub fn run(&self, cases: &[Case], mut ended: impl FnMut(&Mark)) -> Vec<Mark> {
+    pub fn run(&self, cases: &[Case], mut ended: impl FnMut(&Graded)) -> Vec<Graded> {
         let (queue, spent) = (Mutex::new(cases.iter().enumerate()), Mutex::new(0.0));
         let next = || queue.lock().expect("taking a case cannot panic").next();
         let spend = |usd: f64| {
@@ -55,7 +55,7 @@ impl Evaluation {
             *spent
         };
         let (sender, receiver) = mpsc::channel();
-        let mut marks: Vec<(usize, Mark)> = thread::scope(|scope| {
+        let mut marks: Vec<(usize, Graded)> = thread::scope(|scope| {
             for sender in vec![sender; self.settings.jobs.min(cases.len())] {
                 scope.spawn(move || {
                     while let Some((index, case)) = next() {
@@ -71,8 +71,8 @@ impl Evaluation {
         marks.into_iter().map(|(_, mark)| mark).collect()
     }
 
-    fn mark(&self, case: &Case, spent_usd: f64) -> Mark {
-        let mut mark = Mark::of(case, &self.settings_for(case));
+    fn mark(&self, case: &Case, spent_usd: f64) -> Graded {
+        let mut mark = Graded::of(case, &self.settings_for(case));
         (mark.grade, mark.detail) = if self.cancel.is_cancelled() {
             (Grade::Skipped, "stopped".into())
         } else if let Some(program) = case.needs.iter().find(|program| which::which(program).is_err()) {

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::grade::grade;
-use super::{Case, Evaluation, Grade, Mark, stand_in};
+use super::{Case, Evaluation, Grade, Graded, stand_in};
 use crate::engine::{Prd, Rehearsal};
 use crate::git::Repo;
 use crate::mission::{Finish, Step, Task, Timestamp};
@@ -21,7 +21,7 @@ const LONGEST_WAIT: Duration = Duration::from_mins(1);
 const PROMPT_FOLDERS: [&str; 2] = ["agents", "memory"];
 
 /// Gives the grade and its reason. What the rival used goes into `mark`, whatever the result.
-pub fn hold(evaluation: &Evaluation, case: &Case, mark: &mut Mark) -> Result<(Grade, String)> {
+pub fn hold(evaluation: &Evaluation, case: &Case, mark: &mut Graded) -> Result<(Grade, String)> {
     let scratch = tempfile::tempdir().context("cannot make a scratch folder")?;
     let files = case.project.iter().map(|(path, text)| (&*path.0, &**text));
     let repo = Repo::scratch(&scratch.path().join("project"), files, "Start the project")?;

@@ -198,7 +198,7 @@ impl Pool {
         self.slot(&name, 0, self.try_lock(&name)?.ok_or_else(busy)?)
     }
 
-    fn try_lock(&self, name: &str) -> Result<Option<Claim>> {
+    fn try_lock(&self, name: &str) -> Result<Option<SlotLock>> {
         let path = self.0.locks().join(name);
         let file = folder::open_to_write(&path)?;
         match file.try_lock() {
@@ -211,10 +211,10 @@ impl Pool {
             process::reap(&marker);
         }
         file.set_len(1).at(&path)?;
-        Ok(Some(Claim { file, marker }))
+        Ok(Some(SlotLock { file, marker }))
     }
 
-    fn slot(&self, name: &str, number: u32, claim: Claim) -> Result<Slot> {
+    fn slot(&self, name: &str, number: u32, claim: SlotLock) -> Result<Slot> {
         let place = &self.0;
         let home = place.folder.join(name);
         let short = digest(path_bytes(&home))?;
@@ -231,7 +231,7 @@ impl Pool {
         };
         let known = lock(&place.known).entry(home.clone()).or_default().clone();
         let (pool, warnings) = (place.clone(), Mutex::default());
-        Ok(Slot { pool, files, number, home, tmp, disposable: false, known, warnings, _claim: claim })
+        Ok(Slot { pool, files, number, home, tmp, disposable: false, known, warnings, _lock: claim })
     }
 }
 
@@ -254,12 +254,12 @@ impl Cleaned {
 }
 
 /// A held lock. Its file is empty only while the slot is free, so the next holder can tell that the last one crashed.
-pub(super) struct Claim {
+pub(super) struct SlotLock {
     file: File,
     marker: String,
 }
 
-impl Drop for Claim {
+impl Drop for SlotLock {
     fn drop(&mut self) {
         // Unlocked by hand, since a child that is between fork and exec shares the descriptor.
         self.file.set_len(0).and_then(|()| self.file.unlock()).ok();

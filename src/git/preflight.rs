@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::error::{Error, Result};
 use super::repo::{Repo, text};
-use super::settings::Settings;
+use super::settings::GitSettings;
 use super::workdir::excluding;
 use crate::process::Site;
 
@@ -68,7 +68,7 @@ impl Repo {
     }
 
     /// Only that it is there: a trial signature could ask for a touch or a passphrase.
-    fn check_signer(&self, settings: &Settings) -> Result<()> {
+    fn check_signer(&self, settings: &GitSettings) -> Result<()> {
         let format = settings.get("gpg.format").unwrap_or("openpgp");
         let configured = settings.path(&format!("gpg.{format}.program"));
         let program = configured.unwrap_or_else(|| match format {
@@ -88,7 +88,7 @@ impl Repo {
     }
 
     /// Without its filter, a file would reach the agents as a pointer, or be committed as content.
-    fn check_filters(&self, commit: &str, settings: &Settings) -> Result<()> {
+    fn check_filters(&self, commit: &str, settings: &GitSettings) -> Result<()> {
         for name in self.filters_used(commit)? {
             let commands = ["process", "clean", "smudge"].map(|step| settings.get(&format!("filter.{name}.{step}")));
             let commands: Vec<&str> = commands.into_iter().flatten().filter(|command| !command.is_empty()).collect();

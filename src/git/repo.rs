@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
 use git2::{Commit, ErrorCode, Index, ObjectType, Oid, Repository, RepositoryOpenFlags, Tree};
 
 use super::error::{At, Error, Result, found};
-use super::settings::Settings;
+use super::settings::GitSettings;
 
 /// A repository, as seen from one of the user's checkouts. Cheap to clone, and usable from any thread.
 #[derive(Clone)]
@@ -21,7 +21,7 @@ struct Shared {
     common_dir: PathBuf,
     /// A git2 handle serves one thread at a time, so each caller borrows its own.
     idle: Mutex<Vec<Repository>>,
-    settings: Mutex<Option<Arc<Settings>>>,
+    settings: Mutex<Option<Arc<GitSettings>>>,
 }
 
 impl std::fmt::Debug for Repo {
@@ -67,7 +67,7 @@ impl Repo {
         &self.0.git_dir
     }
 
-    pub(super) fn cached_settings(&self) -> MutexGuard<'_, Option<Arc<Settings>>> {
+    pub(super) fn cached_settings(&self) -> MutexGuard<'_, Option<Arc<GitSettings>>> {
         lock(&self.0.settings)
     }
 

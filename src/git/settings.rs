@@ -7,14 +7,14 @@ use std::time::SystemTime;
 use super::error::Result;
 use super::repo::{Repo, path_from, text};
 
-pub(super) struct Settings {
+pub(super) struct GitSettings {
     /// In order of rising priority. A key with no `=` has no value.
     entries: Vec<(String, Option<String>)>,
     /// The files that were read, so that an edit is noticed.
     sources: Vec<(PathBuf, Option<SystemTime>)>,
 }
 
-impl Settings {
+impl GitSettings {
     /// `key` is as git prints it: lower case, but for a subsection.
     pub fn get(&self, key: &str) -> Option<&str> {
         self.entries().filter(|(name, _)| *name == key).last().map(|(_, value)| value)
@@ -36,7 +36,7 @@ impl Settings {
 }
 
 impl Repo {
-    pub(super) fn settings(&self) -> Result<Arc<Settings>> {
+    pub(super) fn settings(&self) -> Result<Arc<GitSettings>> {
         let mut cached = self.cached_settings();
         if let Some(settings) = &*cached
             && settings.sources.iter().all(|(path, seen)| modified(path) == *seen)
@@ -44,7 +44,7 @@ impl Repo {
             return Ok(settings.clone());
         }
         let listing = self.git_as_configured("config").args(["--list", "--show-origin", "-z"]).run()?;
-        let mut settings = Settings { entries: Vec::new(), sources: Vec::new() };
+        let mut settings = GitSettings { entries: Vec::new(), sources: Vec::new() };
         let mut fields = listing.split(|&byte| byte == 0);
         while let (Some(origin), Some(entry)) = (fields.next(), fields.next()) {
             if let Some(file) = origin.strip_prefix(b"file:").map(|file| self.root().join(path_from(file)))

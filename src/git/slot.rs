@@ -9,7 +9,7 @@ use super::checkpoint::checkpoint_ref;
 use super::error::{At, Error, Result};
 use super::fingerprint::Fingerprint;
 use super::folder;
-use super::pool::{Claim, Place};
+use super::pool::{Place, SlotLock};
 use super::repo::{Repo, lock, path_bytes, paths_in};
 use super::submodules::Gitlinks;
 use super::workdir::Workdir;
@@ -25,7 +25,7 @@ pub struct Slot {
     pub(super) disposable: bool,
     pub(super) known: Arc<Mutex<Option<Known>>>,
     pub(super) warnings: Mutex<Vec<String>>,
-    pub(super) _claim: Claim,
+    pub(super) _lock: SlotLock,
 }
 
 /// What the supervisor's index holds, as of the last checkout or snapshot that this process completed.

@@ -49,7 +49,7 @@ pub use jiff::Timestamp;
 pub use plan::{
     Criterion, CriterionKind, ItemKind, ItemSpec, Plan, ProposedChecks, Requirement, Size, covers, named_commands,
 };
-pub use receipt::{Post, Receipt, Route};
+pub use receipt::{IssuePost, Receipt, Route};
 pub use remark::{Mark, Remark, Speaker};
 pub use role::Role;
 pub use rules::{PathSet, Rules, Seat};

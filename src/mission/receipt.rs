@@ -12,9 +12,9 @@ pub enum Receipt {
     /// The plan and the result are to be posted on the mission's issue.
     PostingAsked,
     /// Comes before the attempt, so that a crash cannot post twice.
-    Posting(Post),
+    Posting(IssuePost),
     NotPosted {
-        post: Post,
+        post: IssuePost,
         why: String,
     },
     Merged {
@@ -40,7 +40,7 @@ pub enum Receipt {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Post {
+pub enum IssuePost {
     Plan,
     Result,
 }
@@ -68,10 +68,11 @@ impl Mission {
     }
 
     /// What the person has asked to have posted, is ready, and has not gone out.
-    pub fn posts_due(&self) -> impl Iterator<Item = Post> {
+    pub fn posts_due(&self) -> impl Iterator<Item = IssuePost> {
         let asked = self.receipts.contains(&Receipt::PostingAsked) && self.abandoned.is_none();
-        let ready = [(asked && self.plan.is_some(), Post::Plan), (asked && self.finished().is_some(), Post::Result)];
-        let gone_out = |wanted: &Post| {
+        let ready =
+            [(asked && self.plan.is_some(), IssuePost::Plan), (asked && self.finished().is_some(), IssuePost::Result)];
+        let gone_out = |wanted: &IssuePost| {
             self.receipts.iter().rev().find_map(|receipt| match receipt {
                 Receipt::Posting(post) if post == wanted => Some(true),
                 Receipt::NotPosted { post, .. } if post == wanted => Some(false),
@@ -85,7 +86,7 @@ impl Mission {
     }
 }
 
-impl fmt::Display for Post {
+impl fmt::Display for IssuePost {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
             Self::Plan => "plan",

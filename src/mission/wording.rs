@@ -38,3 +38,13 @@ pub fn inline_code(text: &str) -> String {
 fn longest_run_of_backticks(text: &str) -> usize {
     if text.contains('`') { text.split(|c| c != '`').map(str::len).max().unwrap_or(0) } else { 0 }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_small_cost_is_not_shown_as_nothing() {
+        assert_eq!([0.001, 6.123].map(dollars), ["<$0.01", "$6.12"]);
+    }
+}

@@ -2,7 +2,7 @@
 
 use unicode_width::UnicodeWidthStr;
 
-use crate::mission::counted;
+use crate::mission::{bullet, counted};
 
 #[derive(Default)]
 pub struct Document(Vec<Section>);

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
 
-use super::spend::{Clock, Spend};
+use super::spend::{Spend, Timeline};
 use crate::mission::{
     Action, Area, Commit, Criterion, Decision, Entry, Finding, Finish, Happening, Item, ItemId, ItemKind, Judgement,
     Kind, Lane, Mark, Mission, Phase, Requirement, Role, Score, Settlement, Speaker, Stage, Step, Task, TaskId,
@@ -174,10 +174,10 @@ fn speaker_key<S: serde::Serializer>(speaker: &Speaker, serializer: S) -> Result
 
 impl<'a> Report<'a> {
     pub fn of(mission: &'a Mission, dir: &MissionDir) -> Self {
-        let clock = Clock::new(mission, dir);
+        let timeline = Timeline::new(mission, dir);
         let mut rejections: HashMap<&ItemId, usize> = HashMap::new();
         mission.rejections().filter_map(|(lane, _)| lane.item()).for_each(|id| *rejections.entry(id).or_default() += 1);
-        let built = |item: &'a Item| built(mission, item, rejections.get(item.id()).copied().unwrap_or(0), &clock);
+        let built = |item: &'a Item| built(mission, item, rejections.get(item.id()).copied().unwrap_or(0), &timeline);
 
         let (elsewhere, minor_findings) =
             asides(mission).into_iter().partition(|raised| raised.finding.area == Area::Elsewhere);
@@ -192,9 +192,9 @@ impl<'a> Report<'a> {
             tip: &mission.tip,
             started: mission.origin.started,
             completed: mission.completed,
-            elapsed_seconds: clock.elapsed_seconds(),
-            working_seconds: clock.working_seconds(),
-            spend: clock.total(),
+            elapsed_seconds: timeline.elapsed_seconds(),
+            working_seconds: timeline.working_seconds(),
+            spend: timeline.total(),
             score: mission.score(),
             open_decisions: mission.inbox().map(ruled).collect(),
             overrides: mission.decisions.iter().filter(|decision| decision.is_override()).map(ruled).collect(),
@@ -205,7 +205,7 @@ impl<'a> Report<'a> {
             flaky: mission.flaky().into_iter().collect(),
             screenshots: mission.tasks.iter().flat_map(|task| screenshots(task, dir)).collect(),
             argument: mission.feed.iter().map(|entry| said(mission, entry)).collect(),
-            tasks: mission.tasks.iter().map(|task| ran(task, &clock)).collect(),
+            tasks: mission.tasks.iter().map(|task| ran(task, &timeline)).collect(),
         }
     }
 }
@@ -234,7 +234,7 @@ fn requirements<'a>(mission: &'a Mission) -> Vec<Traced<'a>> {
     mission.latest_plan().into_iter().flat_map(|plan| &plan.requirements).map(trace).collect()
 }
 
-fn built<'a>(mission: &'a Mission, item: &'a Item, rejections: usize, clock: &Clock) -> Built<'a> {
+fn built<'a>(mission: &'a Mission, item: &'a Item, rejections: usize, timeline: &Timeline) -> Built<'a> {
     let verdicts = [Role::Murdock, Role::Lynch, Role::Amy]
         .map(|by| Some((by, mission.last_word(item, Step::Agent(by))?.verdict()?)));
     let prove = |criterion: &'a Criterion| {
@@ -264,7 +264,7 @@ fn built<'a>(mission: &'a Mission, item: &'a Item, rejections: usize, clock: &Cl
         failed_attempts: mission.tasks_of(item).filter(|task| task.failed()).count(),
         bite: mission.last_word(item, Step::Bite).and_then(Task::report).map(|report| &*report.summary),
         unnoticed: mission.unnoticed(item),
-        spend: mission.tasks_of(item).map(|task| clock.spend(task)).sum(),
+        spend: mission.tasks_of(item).map(|task| timeline.spend(task)).sum(),
     }
 }
 
@@ -307,7 +307,7 @@ fn said<'a>(mission: &'a Mission, entry: &'a Entry) -> Said<'a> {
     Said { at, kind, speaker, mark, lane, item, task: task.map(|task| task.id), text: remark.text, findings, details }
 }
 
-fn ran<'a>(task: &'a Task, clock: &Clock) -> Ran<'a> {
+fn ran<'a>(task: &'a Task, timeline: &Timeline) -> Ran<'a> {
     let role = task.step.role();
     let result = match task.finish() {
         None => "unfinished",
@@ -334,6 +334,6 @@ fn ran<'a>(task: &'a Task, clock: &Clock) -> Ran<'a> {
         attempt: task.attempt,
         result,
         started: task.started,
-        spend: clock.spend(task),
+        spend: timeline.spend(task),
     }
 }

@@ -22,12 +22,12 @@ pub struct Spend {
 }
 
 /// When each of a mission's tasks ended, in their order.
-pub struct Clock<'a> {
+pub struct Timeline<'a> {
     mission: &'a Mission,
     ends: Vec<Timestamp>,
 }
 
-impl<'a> Clock<'a> {
+impl<'a> Timeline<'a> {
     pub fn new(mission: &'a Mission, dir: &MissionDir) -> Self {
         let end = |task: &Task| match (task.finish(), task.ended) {
             // After a crash the journal ends a task only at the resume, which may be days later. Its log knows better.

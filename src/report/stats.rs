@@ -6,7 +6,7 @@ use std::{fmt, thread};
 use serde::Serialize;
 
 use super::document::Document;
-use super::spend::{Clock, Spend, duration};
+use super::spend::{Spend, Timeline, duration};
 use super::text::{code, prose};
 use crate::mission::{
     Area, Item, Lane, Mission, Phase, Progress, Readiness, Role, Step, Task, Timestamp, counted, dollars,
@@ -54,11 +54,11 @@ pub struct Member {
     pub role: Role,
     pub backend: String,
     #[serde(flatten)]
-    pub record: Record,
+    pub record: Figures,
 }
 
 #[derive(Debug, Default, Serialize)]
-pub struct Record {
+pub struct Figures {
     /// Verdicts with a blocker that counted, of all verdicts.
     pub rejected: Rate,
     /// Those blockers, by area.
@@ -93,7 +93,7 @@ pub struct Skipped {
     pub error: String,
 }
 
-type Crew = BTreeMap<(Role, String), Record>;
+type Crew = BTreeMap<(Role, String), Figures>;
 
 impl Rate {
     fn plus(self, other: Self) -> Self {
@@ -118,7 +118,7 @@ impl fmt::Display for Rate {
     }
 }
 
-impl Record {
+impl Figures {
     fn add(&mut self, other: Self) {
         self.rejected = self.rejected.plus(other.rejected);
         other.blockers.into_iter().for_each(|(area, count)| *self.blockers.entry(area).or_default() += count);
@@ -202,7 +202,7 @@ impl Stats {
         let columns = ["Role", "Backend", "Rejects", "Tests", "Code", "Plan", "Dismissed"];
         document.table("## Who rejects what", columns, rows.collect());
 
-        let rows = self.crew.iter().map(|Member { role, backend, record: Record { spend, failed_attempts, .. } }| {
+        let rows = self.crew.iter().map(|Member { role, backend, record: Figures { spend, failed_attempts, .. } }| {
             let (runs, failed) = (spend.runs.to_string(), failed_attempts.to_string());
             [role.to_string(), prose(backend), runs, failed, duration(spend.seconds), spend.cost()]
         });
@@ -236,13 +236,13 @@ impl Stats {
 }
 
 fn count(mission: &Mission, dir: &MissionDir) -> (Summary, Crew) {
-    let (clock, mut crew) = (Clock::new(mission, dir), Crew::new());
+    let (timeline, mut crew) = (Timeline::new(mission, dir), Crew::new());
     // A red or green check is of the work of whichever maker ran last in its lane.
     let mut makers: HashMap<&Lane, (Role, String)> = HashMap::new();
     for task in &mission.tasks {
         if let Some(role) = task.step.role() {
             let seat = (role, task.backend.clone().unwrap_or_default());
-            crew.entry(seat.clone()).or_default().add(record(mission, task, &clock));
+            crew.entry(seat.clone()).or_default().add(record(mission, task, &timeline));
             makers.extend(role.edits().then_some((&task.lane, seat)));
         } else if let Some(seat) = makers.get(&task.lane).filter(|_| task.failed() && task.step != Step::Land) {
             crew.entry(seat.clone()).or_default().failed_attempts += 1;
@@ -267,14 +267,15 @@ fn count(mission: &Mission, dir: &MissionDir) -> (Summary, Crew) {
         first_pass_items: mission.items.values().filter(ended).map(at_once).collect(),
         first_pass_review: first_review.map(|task| mission.upheld(task).is_empty()),
         rejections: mission.rejections().count(),
-        working_seconds: clock.working_seconds(),
-        spend: clock.total(),
+        working_seconds: timeline.working_seconds(),
+        spend: timeline.total(),
     };
     (summary, crew)
 }
 
-fn record(mission: &Mission, task: &Task, clock: &Clock) -> Record {
-    let mut record = Record { failed_attempts: task.failed().into(), spend: clock.spend(task), ..Record::default() };
+fn record(mission: &Mission, task: &Task, timeline: &Timeline) -> Figures {
+    let mut record =
+        Figures { failed_attempts: task.failed().into(), spend: timeline.spend(task), ..Figures::default() };
     for weighed in mission.weighed(task) {
         if weighed.finding.blocks() {
             *record.blockers.entry(weighed.finding.area.name()).or_default() += 1;

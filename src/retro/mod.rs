@@ -4,7 +4,7 @@ mod memory;
 mod record;
 
 use memory::{Memory, Proposal};
-use record::Record;
+use record::Incidents;
 
 use crate::agent::Part;
 use crate::config::{Overrides, Settings};
@@ -36,7 +36,7 @@ pub fn hold(
     let (archive, named) = (Archive::of(repo.common_dir()), Session::find(repo, id)?.dir);
     let dirs: Vec<MissionDir> =
         if id.is_some() { vec![named] } else { archive.list().into_iter().map(|listed| listed.dir).collect() };
-    let record = Record::of(&dirs);
+    let record = Incidents::of(&dirs);
     if record.missions == 0 {
         return Err(Error::Failed(format!("no mission can be read. {}", record.gaps.join(" "))));
     }
@@ -86,7 +86,7 @@ impl Retro {
 }
 
 /// It is the commit's message too, where a forge would act on a mention or a reference.
-fn account(proposal: &Proposal, record: &Record) -> String {
+fn account(proposal: &Proposal, record: &Incidents) -> String {
     let lessons = proposal.lessons.iter().map(|lesson| {
         let who = lesson.role.as_deref().and_then(Role::from_key).map_or("everyone", Role::name);
         let old =

@@ -14,7 +14,7 @@ const RECORD_LIMIT: usize = 120 << 10;
 const MISSION_LIMIT: usize = RECORD_LIMIT / 3;
 
 #[derive(Default)]
-pub struct Record {
+pub struct Incidents {
     pub text: String,
     /// What a lesson may cite.
     pub labels: HashSet<String>,
@@ -23,7 +23,7 @@ pub struct Record {
     pub gaps: Vec<String>,
 }
 
-impl Record {
+impl Incidents {
     /// `dirs` are newest first.
     pub fn of(dirs: &[MissionDir]) -> Self {
         let mut record = Self::default();

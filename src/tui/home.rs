@@ -35,7 +35,7 @@ const PRD_KINDS: [&str; 5] = ["*.md", "*.markdown", "*.txt", "*.rst", "*.adoc"];
 const PREVIEW_BYTES: u64 = 32 << 10;
 
 /// Labelled lines, or why a launch would be refused.
-type Readiness = Result<Vec<(&'static str, String)>, String>;
+type LaunchCheck = Result<Vec<(&'static str, String)>, String>;
 
 type Filler = Box<dyn FnOnce(&mut Document<'_>) -> anyhow::Result<()> + Send>;
 
@@ -53,7 +53,7 @@ pub struct Home {
     cursor: usize,
     preview: Option<(Entry, Later<Vec<Para>>)>,
     pager: Pager,
-    readiness: Option<(String, Later<Readiness>)>,
+    readiness: Option<(String, Later<LaunchCheck>)>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -106,7 +106,7 @@ impl Home {
         (self.prds, self.cursor) = (Some(typed.into_iter().chain(matches).cloned().collect()), 0);
     }
 
-    fn readiness_of(&self, prd: &str) -> Option<&Readiness> {
+    fn readiness_of(&self, prd: &str) -> Option<&LaunchCheck> {
         self.readiness.as_ref().filter(|(checked, _)| checked == prd)?.1.get()
     }
 

@@ -6,7 +6,7 @@ use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::pager::Direction::{self, Back, Forward};
 use super::pager::Motion;
-use crate::mission::Action as Ruling;
+use crate::mission::Action as Verb;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
@@ -27,7 +27,7 @@ pub enum Action {
     Prompt,
     Comment,
     Inbox,
-    Rule(Ruling),
+    Rule(Verb),
     EditPlan,
     TakeOver,
     Pick,
@@ -247,14 +247,14 @@ pub const KEYMAP: &[Binding] = {
         bind(S::Search, &[ESC, ctrl('c')], A::Close, "cancel", "Drop the search"),
 
         bind(S::Inbox, &[ENTER], A::Pick, "choose", "Choose the marked answer"),
-        bind(S::Inbox, &[key('a')], A::Rule(Ruling::Approve), "approve", "Approve the plan or the mission"),
-        bind(S::Inbox, &[key('r')], A::Rule(Ruling::Retry), "retry", "Retry, with a note"),
-        bind(S::Inbox, &[key('a')], A::Rule(Ruling::Accept), "accept", "Accept as it is, or as recommended"),
-        bind(S::Inbox, &[key('s')], A::Rule(Ruling::SendBack), "send back", "Send back, with a note"),
-        bind(S::Inbox, &[key('e')], A::Rule(Ruling::Amend), "amend", "Have Face rewrite or split the item"),
+        bind(S::Inbox, &[key('a')], A::Rule(Verb::Approve), "approve", "Approve the plan or the mission"),
+        bind(S::Inbox, &[key('r')], A::Rule(Verb::Retry), "retry", "Retry, with a note"),
+        bind(S::Inbox, &[key('a')], A::Rule(Verb::Accept), "accept", "Accept as it is, or as recommended"),
+        bind(S::Inbox, &[key('s')], A::Rule(Verb::SendBack), "send back", "Send back, with a note"),
+        bind(S::Inbox, &[key('e')], A::Rule(Verb::Amend), "amend", "Have Face rewrite or split the item"),
         bind(S::Inbox, &[key('e')], A::EditPlan, "edit", "Edit the plan in your editor"),
         bind(S::Inbox, &[key('t')], A::TakeOver, "take over", "Take the item over in a shell"),
-        bind(S::Inbox, &[key('x')], A::Rule(Ruling::Drop), "drop", "Drop the blocked item"),
+        bind(S::Inbox, &[key('x')], A::Rule(Verb::Drop), "drop", "Drop the blocked item"),
 
         bind(S::Diff, &[key('c'), ENTER], A::Comment, "comment", "Comment on a line, at the final review"),
         bind(S::Diff, &[key(']')], A::Step(Forward), "next file", "Next file"),

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::updates::Updates;
 use crate::agent::answer;
 use crate::agent::pane::Pane;
-use crate::agent::trouble::{classify, one_line};
+use crate::agent::trouble::{classify, excerpt};
 use crate::agent::turn::Halt;
 use crate::agent::watch::{Decoder, Exit, Flow, Tally, text};
 use crate::mission::{Conversation, Interruption, PathSet};
@@ -15,7 +15,7 @@ const AUTH_REQUIRED: i64 = -32000;
 const METHOD_NOT_FOUND: i64 = -32601;
 
 #[derive(Default)]
-pub struct Errand {
+pub struct Assignment {
     pub prompt: String,
     pub cwd: String,
     pub servers: Vec<Value>,
@@ -35,7 +35,7 @@ enum Awaiting {
 }
 
 pub struct Client {
-    errand: Errand,
+    assignment: Assignment,
     awaiting: Awaiting,
     last_id: u64,
     outbox: Vec<u8>,
@@ -104,10 +104,11 @@ impl Decoder for Client {
 }
 
 impl Client {
-    pub fn new(errand: Errand) -> Self {
-        let tally = Tally::after(errand.resume.as_ref());
+    pub fn new(assignment: Assignment) -> Self {
+        let tally = Tally::after(assignment.resume.as_ref());
         let (last_id, outbox, updates, stopping, end) = Default::default();
-        let mut client = Self { errand, awaiting: Awaiting::Nothing, last_id, outbox, updates, tally, stopping, end };
+        let mut client =
+            Self { assignment, awaiting: Awaiting::Nothing, last_id, outbox, updates, tally, stopping, end };
         let hello = json!({
             "protocolVersion": VERSION,
             "clientCapabilities": {"fs": {"readTextFile": false, "writeTextFile": false}, "terminal": false},
@@ -147,14 +148,14 @@ impl Client {
             return Err(Halt::Stuck(format!("The agent speaks ACP version {theirs}, and rivals speaks {VERSION}")));
         }
         let can = &hello["agentCapabilities"];
-        let mut params = json!({"cwd": self.errand.cwd, "mcpServers": self.errand.servers});
-        let method = match &self.errand.resume {
+        let mut params = json!({"cwd": self.assignment.cwd, "mcpServers": self.assignment.servers});
+        let method = match &self.assignment.resume {
             None => "session/new",
             Some(_) if can["sessionCapabilities"]["resume"].is_object() => "session/resume",
             Some(_) if can["loadSession"] == true => "session/load",
             Some(_) => return Err(Halt::Forgotten),
         };
-        if let Some(conversation) = &self.errand.resume {
+        if let Some(conversation) = &self.assignment.resume {
             params["sessionId"] = json!(conversation.id);
         }
         self.request(Awaiting::Session, method, params);
@@ -162,12 +163,12 @@ impl Client {
     }
 
     fn choose_model(&mut self, session: &Value, pane: &mut Pane) -> Result<(), Halt> {
-        let id = self.errand.resume.as_ref().map_or(text(&session["sessionId"]), |earlier| &earlier.id).to_owned();
+        let id = self.assignment.resume.as_ref().map_or(text(&session["sessionId"]), |earlier| &earlier.id).to_owned();
         let option = session["configOptions"].as_array().into_iter().flatten().find(|each| each["category"] == "model");
         let current = option.map_or(&session["models"]["currentModelId"], |option| &option["currentValue"]).as_str();
-        pane.opened(&id, self.errand.model.as_deref().or(current));
+        pane.opened(&id, self.assignment.model.as_deref().or(current));
         self.tally.conversation = Some(id.clone());
-        match (self.errand.model.clone().filter(|model| Some(model.as_str()) != current), option) {
+        match (self.assignment.model.clone().filter(|model| Some(model.as_str()) != current), option) {
             (None, _) => self.prompt(),
             (Some(model), Some(option)) => {
                 let params = json!({"sessionId": id, "configId": option["id"], "value": model});
@@ -185,7 +186,7 @@ impl Client {
     }
 
     fn prompt(&mut self) {
-        let prompt = json!([{"type": "text", "text": std::mem::take(&mut self.errand.prompt)}]);
+        let prompt = json!([{"type": "text", "text": std::mem::take(&mut self.assignment.prompt)}]);
         self.request(Awaiting::Turn, "session/prompt", json!({"sessionId": self.tally.conversation, "prompt": prompt}));
     }
 
@@ -195,16 +196,16 @@ impl Client {
         match text(&result["stopReason"]) {
             "end_turn" => answer::from_message(self.updates.last_message()),
             "refusal" => Err(Halt::Refused("the model declined the task".into())),
-            reason => Err(Halt::Failed(format!("The agent's turn was cut short ({})", one_line(reason)))),
+            reason => Err(Halt::Failed(format!("The agent's turn was cut short ({})", excerpt(reason)))),
         }
     }
 
     fn refusal(&self, error: &Value) -> Halt {
         let (code, details) = (error["code"].as_i64().unwrap_or_default(), &error["data"]["details"]);
-        let message = one_line(&format!("{} {}", text(&error["message"]), text(details)));
+        let message = excerpt(&format!("{} {}", text(&error["message"]), text(details)));
         match self.awaiting {
             _ if code == AUTH_REQUIRED => Halt::Interrupted(Interruption::SignedOut { detail: message }),
-            Awaiting::Session if self.errand.resume.is_some() => Halt::Forgotten,
+            Awaiting::Session if self.assignment.resume.is_some() => Halt::Forgotten,
             Awaiting::Model => Halt::Stuck(format!("The agent does not take this role's `model`: {message}")),
             // Gemini CLI gives the HTTP status as the code, and 500 for an error that has none.
             _ => classify(Some(code).filter(|code| (400..600).contains(code) && *code != 500), &message),
@@ -217,7 +218,7 @@ impl Client {
         self.updates.call(call, pane);
         let edits = matches!(text(&call["kind"]), "edit" | "delete" | "move");
         let paths = call["locations"].as_array().into_iter().flatten().map(|place| pane.relative(text(&place["path"])));
-        let forbidden = paths.filter(|_| edits).find(|path| self.errand.off_limits.contains(path));
+        let forbidden = paths.filter(|_| edits).find(|path| self.assignment.off_limits.contains(path));
         if let Some(path) = forbidden {
             pane.notice(&format!("Refused an edit to {path}, which is locked or protected"));
         }

@@ -7,8 +7,8 @@ mod updates;
 
 use serde_json::{Value, json};
 
+use client::Assignment;
 pub use client::Client;
-use client::Errand;
 
 use super::backend::Cli;
 use super::pane::Pane;
@@ -35,7 +35,7 @@ pub fn run(turn: &mut Turn, pane: &mut Pane) -> Result<Value, Halt> {
         let command = turn.site.find(&server.command).unwrap_or_else(|_| server.command.as_str().into());
         json!({"name": name, "command": command.to_string_lossy(), "args": server.args, "env": env})
     });
-    let mut client = Client::new(Errand {
+    let mut client = Client::new(Assignment {
         prompt,
         cwd: turn.site.cwd.display().to_string(),
         servers: servers.collect(),

@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 
 use crate::agent::pane::Pane;
 use crate::agent::signin::{admit_aws, admit_google_cloud, first_set, folder, pass_on, read_json, switched_on};
-use crate::agent::trouble::one_line;
+use crate::agent::trouble::excerpt;
 use crate::agent::turn::{Halt, Turn};
 use crate::mission::{Interruption, Timestamp};
 use crate::process::{Cancel, Error, Site, capture, looks_secret};
@@ -160,7 +160,7 @@ pub fn renew(turn: &mut Turn, pane: &mut Pane) -> Result<bool, Halt> {
 }
 
 fn helper_failed(why: &str) -> Halt {
-    Halt::Interrupted(Interruption::SignedOut { detail: format!("The apiKeyHelper gave no key: {}", one_line(why)) })
+    Halt::Interrupted(Interruption::SignedOut { detail: format!("The apiKeyHelper gave no key: {}", excerpt(why)) })
 }
 
 pub fn carried_over(site: &Site) -> Map<String, Value> {

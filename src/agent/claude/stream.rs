@@ -10,7 +10,7 @@ use serde_json::value::RawValue;
 
 use crate::agent::answer;
 use crate::agent::pane::{Pane, Voice};
-use crate::agent::trouble::{classify, one_line};
+use crate::agent::trouble::{classify, excerpt};
 use crate::agent::turn::Halt;
 use crate::agent::watch::{Decoder, Exit, Flow, Tally};
 use crate::mission::{Conversation, Interruption, Timestamp};
@@ -255,7 +255,7 @@ impl Stream {
             // It is gone, or it was begun under another account.
             "error_during_execution" if self.reopening && self.api_error.is_none() => Halt::Forgotten,
             "success" => self.api_trouble(status).unwrap_or_else(|| classify(status, &words)),
-            _ => self.api_trouble(status).unwrap_or_else(|| Halt::Failed(format!("Claude Code: {}", one_line(&words)))),
+            _ => self.api_trouble(status).unwrap_or_else(|| Halt::Failed(format!("Claude Code: {}", excerpt(&words)))),
         })
     }
 
@@ -265,7 +265,7 @@ impl Stream {
             (None, Some(_)) => ("rate_limit", ""),
             (None, None) => return None,
         };
-        let detail = one_line(words);
+        let detail = excerpt(words);
         Some(match error {
             "rate_limit" => Halt::Interrupted(Interruption::Limited { until: self.limit.flatten() }),
             "authentication_failed" | "billing_error" => Halt::Interrupted(Interruption::SignedOut { detail }),

@@ -13,7 +13,7 @@ pub use stream::Stream;
 
 use super::answer;
 use super::pane::Pane;
-use super::trouble::one_line;
+use super::trouble::excerpt;
 use super::turn::{Halt, Turn};
 use super::watch::{Input, watch};
 use crate::process::{Sandbox, capture, looks_secret};
@@ -71,7 +71,7 @@ fn check_sandbox(turn: &Turn, confinement: Vec<String>) -> Result<(), Halt> {
     Err(Halt::Stuck(format!(
         "Codex's sandbox cannot start here ({}). On Linux it needs user namespaces. Allow those, choose another \
          backend, or set `[sandbox] enabled = false`",
-        one_line(&complaint)
+        excerpt(&complaint)
     )))
 }
 

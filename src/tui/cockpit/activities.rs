@@ -7,9 +7,8 @@ use ratatui::style::Style;
 use regex::Regex;
 
 use super::changes;
-use crate::mission::Activity;
+use crate::mission::{Activity, counted};
 use crate::tui::canvas::Target;
-use crate::tui::text::figures::count;
 use crate::tui::text::{Document, Fit, Para, plain, span};
 use crate::tui::theme::Theme;
 
@@ -92,13 +91,13 @@ fn call(
     let open = matched || folds.all_open != folds.toggled.contains(&place);
     let lines: Vec<&str> =
         diff.map_or_else(|| output.trim_end().lines().collect(), |diff| changes::hunk_lines(diff).collect());
-    let tail = match (ending, diff.map(changes::counted), &lines[..]) {
+    let tail = match (ending, diff.map(changes::lines_changed), &lines[..]) {
         (None, ..) => vec![span("…", theme.muted)],
         _ if failed => vec![span("✗ failed", theme.rejected)],
         (_, Some((added, removed)), _) => changes::tally(added, removed, theme),
         (.., []) => vec![span("✓", theme.passed)],
         (.., [short]) if short.len() <= SHORT_OUTPUT => vec![span(format!("→ {}", short.trim()), theme.muted)],
-        _ => vec![span(count(lines.len(), "line"), theme.muted)],
+        _ => vec![span(counted(lines.len(), "line"), theme.muted)],
     };
     let title = Para::new([span(tool, theme.tool), plain(" "), plain(detail)]).tail(tail);
     document.push(title.lead([span(if open { "▾ " } else { "▸ " }, theme.muted)]).fit(if open {

@@ -4,7 +4,7 @@ use ratatui::style::Style;
 
 use super::feed::{self, Depth, Thread};
 use super::{Scene, overview};
-use crate::mission::{self, Action as Ruling, Cause, Comment, Decision, Hold, Mission, Overrule, Progress};
+use crate::mission::{self, Action as Verb, Cause, Comment, Decision, Hold, Mission, Overrule, Progress};
 use crate::tui::canvas::Target;
 use crate::tui::keymap::{Action, key_for};
 use crate::tui::text::{Document, Para, plain, span};
@@ -92,37 +92,37 @@ fn ways_out(document: &mut Document<'_>, mission: &Mission, decision: &Decision)
 }
 
 /// What an action would do, in a sentence.
-pub fn consequence(mission: &Mission, decision: &Decision, action: Ruling) -> String {
+pub fn consequence(mission: &Mission, decision: &Decision, action: Verb) -> String {
     match (&decision.cause, action) {
-        (Cause::Blocked { headed, .. }, Ruling::Retry) => format!("Back to {}, with your note.", headed.name()),
-        (Cause::Blocked { overrule: Some(Overrule::Rivals(rivals)), .. }, Ruling::Accept) => {
+        (Cause::Blocked { headed, .. }, Verb::Retry) => format!("Back to {}, with your note.", headed.name()),
+        (Cause::Blocked { overrule: Some(Overrule::Rivals(rivals)), .. }, Verb::Accept) => {
             let rivals: Vec<&str> = rivals.iter().map(|rival| rival.name()).collect();
             format!("Overrule {}. Later stages still run.", rivals.join(" and "))
         }
-        (Cause::Blocked { overrule: Some(Overrule::Alarms { alarms, .. }), .. }, Ruling::Accept)
-        | (Cause::Held(Hold::Baseline { waivable: alarms }), Ruling::Accept)
+        (Cause::Blocked { overrule: Some(Overrule::Alarms { alarms, .. }), .. }, Verb::Accept)
+        | (Cause::Held(Hold::Baseline { waivable: alarms }), Verb::Accept)
             if !alarms.is_empty() =>
         {
             let more = if alarms.len() > 5 { format!(" and {} more", alarms.len() - 5) } else { String::new() };
             format!("Carry on, setting aside: {}{more}.", alarms[..alarms.len().min(5)].join(", "))
         }
-        (Cause::Held(Hold::Baseline { .. }), Ruling::Retry) => {
+        (Cause::Held(Hold::Baseline { .. }), Verb::Retry) => {
             "Take the base afresh, so a fix that you commit counts.".into()
         }
-        (Cause::Held(Hold::Budget), Ruling::Retry) => "Grant as much again.".into(),
-        (Cause::Held(Hold::Backend(name)), Ruling::Retry) => format!("Try {name} again, once you have seen to it."),
-        (Cause::Final, Ruling::Approve) => {
+        (Cause::Held(Hold::Budget), Verb::Retry) => "Grant as much again.".into(),
+        (Cause::Held(Hold::Backend(name)), Verb::Retry) => format!("Try {name} again, once you have seen to it."),
+        (Cause::Final, Verb::Approve) => {
             let doubted = mission.score().filter(|score| score.gate != mission::Readiness::Ship);
             let though = doubted.map(|score| format!(", though the gate says {}", score.gate)).unwrap_or_default();
             format!("Complete the mission{though}. The work stays on {}.", mission.origin.branch)
         }
-        (Cause::Escalation, Ruling::Approve) => "Complete the mission over Stockwell's objections.".into(),
-        (Cause::Plan { .. }, Ruling::Approve) => "Build this plan over Sosa's objections.".into(),
-        (_, Ruling::Drop) => decision.item().map(|item| dropping(mission, item)).unwrap_or_default(),
-        (_, Ruling::Amend) => "Face rewrites or splits the item from your note.".into(),
-        (_, Ruling::SendBack) => "Say what is wrong or missing.".into(),
-        (_, Ruling::Retry) => "Try again, with the settings read afresh.".into(),
-        (_, Ruling::Accept | Ruling::Approve | Ruling::Answer) => "Carry on as things stand.".into(),
+        (Cause::Escalation, Verb::Approve) => "Complete the mission over Stockwell's objections.".into(),
+        (Cause::Plan { .. }, Verb::Approve) => "Build this plan over Sosa's objections.".into(),
+        (_, Verb::Drop) => decision.item().map(|item| dropping(mission, item)).unwrap_or_default(),
+        (_, Verb::Amend) => "Face rewrites or splits the item from your note.".into(),
+        (_, Verb::SendBack) => "Say what is wrong or missing.".into(),
+        (_, Verb::Retry) => "Try again, with the settings read afresh.".into(),
+        (_, Verb::Accept | Verb::Approve | Verb::Answer) => "Carry on as things stand.".into(),
     }
 }
 

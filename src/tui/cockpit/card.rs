@@ -4,9 +4,9 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 
 use super::Scene;
-use crate::mission::{Gate, Item, Lane, Mission, Progress, Standing, Step};
+use crate::mission::{Gate, Item, Lane, Mission, Progress, Standing, Step, dollars};
 use crate::tui::canvas::{Canvas, Frame, Target};
-use crate::tui::text::figures::{clock, money};
+use crate::tui::text::figures::clock;
 use crate::tui::text::{Fit, Para, Span, plain, separated, span};
 use crate::tui::theme::Theme;
 
@@ -84,7 +84,7 @@ impl Card {
             _ => ("", words, theme.muted),
         };
         let (rejections, cap) = (mission.track(lane).map_or(0, |track| track.rejections), mission.cap(lane));
-        let counted = matches!(lane, Lane::Item(_) | Lane::Planning | Lane::Review);
+        let is_capped = matches!(lane, Lane::Item(_) | Lane::Planning | Lane::Review);
         let dropped = item.is_some_and(|item| item.progress == Progress::Dropped);
         Self {
             lane: lane.clone(),
@@ -95,7 +95,7 @@ impl Card {
             edge: if stopwatch.is_some() || standing == Standing::Blocked { style } else { theme.border },
             stopwatch,
             pips: pips(rejections, cap, theme),
-            counter: counted.then(|| counter(rejections, cap, theme)).into_iter().collect(),
+            counter: is_capped.then(|| counter(rejections, cap, theme)).into_iter().collect(),
         }
     }
 
@@ -176,7 +176,7 @@ pub fn gates(item: &Item, theme: &Theme) -> Vec<Span> {
             false => vec![span(format!("○ {name}"), theme.muted)],
         }
     });
-    let cost = item.cost_usd.map(|cost| span(money(cost), theme.muted)).into_iter().collect();
+    let cost = item.cost_usd.map(|cost| span(dollars(cost), theme.muted)).into_iter().collect();
     separated(gates.chain([cost]), &plain("  "))
 }
 

@@ -139,7 +139,7 @@ pub fn hunk_lines(diff: &str) -> impl Iterator<Item = &str> {
 }
 
 /// The lines that a unified diff adds and removes.
-pub fn counted(diff: &str) -> (usize, usize) {
+pub fn lines_changed(diff: &str) -> (usize, usize) {
     ['+', '-'].map(|sign| hunk_lines(diff).filter(|line| line.starts_with(sign)).count()).into()
 }
 

@@ -11,7 +11,7 @@ const PLAN_PREAMBLE: &str = "# Change the plan, then save and quit. Leave it as 
 
 /// The person's words on their way to the engine. Nothing leaves it until the engine has taken it.
 #[derive(Default)]
-pub struct Desk {
+pub struct Outbox {
     pub note: Option<Note>,
     pub comments: Vec<Comment>,
     drafts: Vec<(Purpose, String)>,
@@ -21,7 +21,7 @@ pub struct Desk {
     settling: Vec<DecisionId>,
 }
 
-impl Desk {
+impl Outbox {
     pub fn is_settling(&self, decision: DecisionId) -> bool {
         self.settling.contains(&decision)
     }
@@ -69,11 +69,11 @@ impl Cockpit {
                 let (id, dossier) = (self.decision()?.id, self.dossier()?);
                 match dossier.answers.option(dossier.questions(mission)?) {
                     Some(option) => return self.answer(option),
-                    None => self.desk.write(Purpose::Answer(id, dossier.answers.current()), ""),
+                    None => self.outbox.write(Purpose::Answer(id, dossier.answers.current()), ""),
                 };
             }
             Action::Comment => return self.begin_comment(),
-            Action::Message => drop(self.desk.write(Purpose::Message(self.lane()?.clone()), "")),
+            Action::Message => drop(self.outbox.write(Purpose::Message(self.lane()?.clone()), "")),
             Action::EditPlan => return self.edit_plan(),
             Action::TakeOver => return Some(Effect::TakeOver(self.decision()?.id)),
             Action::Pause | Action::Unpause => return Some(Effect::Send(Command::Pause(action == Action::Pause))),
@@ -103,14 +103,14 @@ impl Cockpit {
         let send = Effect::Send(Command::Decide(id, action.into()));
         match action {
             Retry | SendBack | Amend => {
-                self.desk.write(Purpose::Ruling(id, action), "");
+                self.outbox.write(Purpose::Ruling(id, action), "");
                 None
             }
             Drop => Some(Dialog::confirm(format!("Drop {}?", decision.item()?), text, send)),
             _ if mission.overrides(decision, action) => {
                 Some(Dialog::confirm("Overrule?", format!("{text} This is recorded as an override."), send))
             }
-            Approve if decision.kind() == Kind::Final && !self.desk.comments.is_empty() => {
+            Approve if decision.kind() == Kind::Final && !self.outbox.comments.is_empty() => {
                 Some(Dialog::confirm("Approve without your comments?", "Comments go out only with a send-back.", send))
             }
             _ => Some(send),
@@ -129,31 +129,31 @@ impl Cockpit {
         let (path, mut effects) = (file.clone(), Vec::new());
         let owner =
             Later::start(&mut effects, move || repo.line_owner(&base, &tip, path, Some(line)).ok()?.map(ItemId::from));
-        let earlier = self.desk.comments.iter().find(|comment| comment.file == file && comment.line == line);
+        let earlier = self.outbox.comments.iter().find(|comment| comment.file == file && comment.line == line);
         let earlier = earlier.map(|comment| comment.text.clone()).unwrap_or_default();
-        self.desk.write(Purpose::Comment { file, line }, &earlier).owner = Some(owner);
+        self.outbox.write(Purpose::Comment { file, line }, &earlier).owner = Some(owner);
         effects.pop()
     }
 
     pub(super) fn edit_note(&mut self, action: Action) -> Option<Effect> {
-        let (note, mission) = (self.desk.note.as_mut()?, self.follower.mission());
+        let (note, mission) = (self.outbox.note.as_mut()?, self.follower.mission());
         match action {
             Action::BreakLine => note.editor.break_line(),
             Action::NextStage => note.next_stage(mission),
             Action::Submit => return self.submit(),
-            _ => self.desk.drafts.extend(self.desk.note.take().map(|note| (note.purpose.clone(), note.text()))),
+            _ => self.outbox.drafts.extend(self.outbox.note.take().map(|note| (note.purpose.clone(), note.text()))),
         }
         None
     }
 
     fn submit(&mut self) -> Option<Effect> {
-        let (note, mission) = (self.desk.note.take()?, self.follower.mission());
+        let (note, mission) = (self.outbox.note.take()?, self.follower.mission());
         let text = note.text();
         let command = match note.purpose.clone() {
             Purpose::Ruling(id, action) => {
                 let mut ruling = Ruling { note: text, stage: note.stage, ..action.into() };
                 if note.reopens(mission) {
-                    (ruling.items, ruling.comments) = (note.mentions(mission), self.desk.comments.clone());
+                    (ruling.items, ruling.comments) = (note.mentions(mission), self.outbox.comments.clone());
                 }
                 (!mission.decision(id)?.lacks_note(&ruling)).then_some(Command::Decide(id, ruling))
             }
@@ -162,24 +162,24 @@ impl Cockpit {
             Purpose::Message(lane) => Some(Command::Message(lane, text)),
             Purpose::Comment { file, line } => {
                 let item = note.owner.as_ref()?.wait().clone();
-                self.desk.comments.retain(|comment| comment.file != file || comment.line != line);
+                self.outbox.comments.retain(|comment| comment.file != file || comment.line != line);
                 if text.trim().is_empty() {
                     return None;
                 }
-                self.desk.comments.push(Comment { item, file, line, text });
+                self.outbox.comments.push(Comment { item, file, line, text });
                 let key = key_for(Action::Rule(mission::Action::SendBack));
                 return Some(Effect::Say(format!("Noted. {key} sends the review back with your comments.")));
             }
         };
         if command.is_none() {
-            self.desk.note = Some(note);
+            self.outbox.note = Some(note);
         }
         Some(command.map_or_else(|| Effect::Warn("Write a few words first.".into()), Effect::Send))
     }
 
     fn edit_plan(&self) -> Option<Effect> {
         let id = self.decision()?.id;
-        let refused = self.desk.plan.clone().filter(|(decision, _)| *decision == id).map(|(_, text)| text);
+        let refused = self.outbox.plan.clone().filter(|(decision, _)| *decision == id).map(|(_, text)| text);
         Some(Effect::EditPlan(id, refused.or_else(|| self.plan_as_toml())?))
     }
 
@@ -191,10 +191,10 @@ impl Cockpit {
     pub fn plan_edited(&mut self, decision: DecisionId, text: String) -> Effect {
         let plan = toml::from_str::<Plan>(&text);
         if plan.as_ref().is_ok_and(|plan| Some(plan) == self.mission().latest_plan()) || text.trim().is_empty() {
-            self.desk.plan = None;
+            self.outbox.plan = None;
             return Effect::Say("The plan is unchanged.".into());
         }
-        self.desk.plan = Some((decision, text));
+        self.outbox.plan = Some((decision, text));
         plan.map_or_else(
             |error| edit_refused(&error.to_string()),
             |plan| Effect::Send(Command::EditPlan(decision, plan.into())),
@@ -211,14 +211,14 @@ impl Cockpit {
 
     /// A ruling is on its way, so the inbox closes: a second press of the key must not settle the next decision.
     pub fn settling(&mut self, decision: DecisionId) {
-        self.desk.settling.push(decision);
+        self.outbox.settling.push(decision);
         if self.decision().is_some_and(|shown| shown.id == decision) {
             self.view = View::Board;
         }
     }
 
     pub fn handed_back(&mut self, decision: DecisionId, result: Result<(), String>) -> Effect {
-        self.desk.settling.retain(|other| *other != decision);
+        self.outbox.settling.retain(|other| *other != decision);
         result.map_or_else(Effect::Warn, |()| Effect::Say("Handed back, to the green check.".into()))
     }
 
@@ -227,11 +227,11 @@ impl Cockpit {
         let Err(why) = result else {
             return Some(Effect::Say(match command {
                 Command::Decide(_, ruling) => {
-                    self.desk.comments.retain(|comment| !ruling.comments.contains(comment));
+                    self.outbox.comments.retain(|comment| !ruling.comments.contains(comment));
                     done(ruling.action).into()
                 }
                 Command::EditPlan(..) => {
-                    self.desk.plan = None;
+                    self.outbox.plan = None;
                     "The plan now has your edits.".into()
                 }
                 Command::Message(..) => "Message sent.".into(),
@@ -246,15 +246,15 @@ impl Cockpit {
         };
         match command {
             Command::EditPlan(..) => return Some(edit_refused(&why)),
-            Command::Message(lane, text) => self.desk.drafts.push((Purpose::Message(lane), text)),
+            Command::Message(lane, text) => self.outbox.drafts.push((Purpose::Message(lane), text)),
             Command::Decide(id, ruling) => {
-                self.desk.settling.retain(|other| *other != id);
+                self.outbox.settling.retain(|other| *other != id);
                 let purpose = if ruling.action == mission::Action::Answer {
                     Purpose::Answer(id, 0)
                 } else {
                     Purpose::Ruling(id, ruling.action)
                 };
-                self.desk.drafts.push((purpose, ruling.note));
+                self.outbox.drafts.push((purpose, ruling.note));
             }
             _ => {}
         }

@@ -10,11 +10,10 @@ use super::Scene;
 use super::changes::{self, Changes, File, Row, Stretch};
 use super::highlight::{self, Tokens};
 use crate::git::{Line, LineKind};
-use crate::mission::{Comment, Lane};
+use crate::mission::{Comment, Lane, counted};
 use crate::tui::canvas::{Canvas, Target, choice, split_left};
 use crate::tui::effect::Later;
 use crate::tui::pager::{Direction, Motion, Pager, Source};
-use crate::tui::text::figures::count;
 use crate::tui::text::{Document, Fit, Para, Span, plain, restyle, span};
 use crate::tui::theme::Theme;
 
@@ -78,7 +77,7 @@ impl DiffView {
         let (list, hunks) = split_left(area, if area.width < 110 { 0 } else { (area.width / 4).min(48) });
         self.draw_hunks(canvas, hunks, comments, true);
         let (theme, files) = (canvas.theme, self.changes().map_or(&[][..], |changes| &changes.files));
-        let inner = canvas.panel(list, vec![span(count(files.len(), "file"), theme.strong)], vec![], false);
+        let inner = canvas.panel(list, vec![span(counted(files.len(), "file"), theme.strong)], vec![], false);
         let current = self.changes().map_or(0, |changes| changes.file_at(self.pager.cursor.unwrap_or(0)));
         canvas.list(inner, files.len(), current, |_, index| {
             choice(listed(&files[index], theme), index, index == current, theme)

@@ -46,7 +46,8 @@ impl Edits {
                 Activity::Call { id, detail, .. } => drop(self.calls.insert(id.into(), detail.into())),
                 Activity::Result { id, failed, diff, .. } => {
                     if let (Some(path), Some(diff), false) = (self.calls.remove(&*id), diff, failed) {
-                        let ((added, removed), file) = (changes::counted(&diff), self.files.entry(path).or_default());
+                        let ((added, removed), file) =
+                            (changes::lines_changed(&diff), self.files.entry(path).or_default());
                         *file = (file.0 + added, file.1 + removed);
                     }
                 }

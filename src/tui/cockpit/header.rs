@@ -4,10 +4,10 @@ use ratatui::layout::{Margin, Rect};
 use ratatui::style::Style;
 
 use super::{Engine, Scene, card};
-use crate::mission::{Lane, Mission, Phase, Progress, Standing, Timestamp};
+use crate::mission::{Lane, Mission, Phase, Progress, Standing, Timestamp, dollars};
 use crate::tui::canvas::{Canvas, Target, split_left};
 use crate::tui::keymap::{Action, key_for};
-use crate::tui::text::figures::{age, money};
+use crate::tui::text::figures::age;
 use crate::tui::text::{Span, clip, plain, separated, span, width};
 use crate::tui::theme::Theme;
 
@@ -73,7 +73,7 @@ pub fn elapsed(mission: &Mission, now: Timestamp) -> String {
 
 /// What has been spent. If a run reported no cost, that is a lower bound.
 pub fn spend(mission: &Mission, theme: &Theme) -> Vec<Span> {
-    let budget = money(mission.budget_usd());
+    let budget = dollars(mission.budget_usd());
     let budget = budget.trim_end_matches(".00");
     let mut ended = mission.tasks.iter().filter(|task| task.ended.is_some() && task.step.role().is_some());
     let unreported = ended.any(|task| task.cost_usd().is_none());
@@ -81,7 +81,7 @@ pub fn spend(mission: &Mission, theme: &Theme) -> Vec<Span> {
         Some(cost) => {
             let style = if cost >= 0.8 * mission.budget_usd() { theme.warning } else { Style::new() };
             let bound = if unreported { "≥ " } else { "" };
-            vec![span(format!("{bound}{}", money(cost)), style), span(format!(" of {budget}"), theme.muted)]
+            vec![span(format!("{bound}{}", dollars(cost)), style), span(format!(" of {budget}"), theme.muted)]
         }
         None if unreported => vec![span("cost unknown", theme.muted)],
         None => vec![span(format!("budget {budget}"), theme.muted)],

@@ -15,12 +15,12 @@ use crate::tui::theme::Theme;
 const LONGEST_LINE: usize = 500;
 
 /// Picks a role from the theme, so that highlighting outlives a change of theme.
-type Role = fn(&Theme) -> Style;
-pub type Tokens = Vec<(Range<usize>, Role)>;
+type TokenStyle = fn(&Theme) -> Style;
+pub type Tokens = Vec<(Range<usize>, TokenStyle)>;
 
 static SYNTAXES: LazyLock<SyntaxSet> = LazyLock::new(two_face::syntax::extra_no_newlines);
-static ROLES: LazyLock<Vec<(Scope, Role)>> = LazyLock::new(|| {
-    let roles: [(&str, Role); 6] = [
+static ROLES: LazyLock<Vec<(Scope, TokenStyle)>> = LazyLock::new(|| {
+    let roles: [(&str, TokenStyle); 6] = [
         ("comment", |theme| theme.comment),
         ("string", |theme| theme.string),
         ("constant", |theme| theme.constant),

@@ -26,7 +26,7 @@ use crossterm::event::Event;
 use ratatui::layout::Rect;
 
 use self::board::Board;
-use self::commands::Desk;
+use self::commands::Outbox;
 use self::dossier::{Dossier, Tab};
 use self::header::Banner;
 use super::canvas::{Canvas, Target, split_bottom, split_top};
@@ -78,7 +78,7 @@ pub struct Cockpit {
     follower: Follower,
     board: Board,
     view: View,
-    desk: Desk,
+    outbox: Outbox,
 }
 
 impl Cockpit {
@@ -86,7 +86,7 @@ impl Cockpit {
         let (follower, mut board) = (Follower::open(&dir)?, Board::new());
         board.arrange(follower.mission());
         let view = if follower.mission().is_over() { View::Summary(Pager::default()) } else { View::Board };
-        Ok(Self { engine: Engine::Running, repo, dir, follower, board, view, desk: Desk::default() })
+        Ok(Self { engine: Engine::Running, repo, dir, follower, board, view, outbox: Outbox::default() })
     }
 
     pub fn mission(&self) -> &Mission {
@@ -166,7 +166,7 @@ impl Cockpit {
 
     /// The decision that the inbox key goes to: the one after that in view, else the selected card's, else the oldest.
     fn next_decision(&self) -> Option<&Decision> {
-        let open = || self.mission().inbox().filter(|decision| !self.desk.is_settling(decision.id));
+        let open = || self.mission().inbox().filter(|decision| !self.outbox.is_settling(decision.id));
         let wanted = match self.decision() {
             Some(shown) => open().find(|decision| decision.id > shown.id),
             None => open().find(|decision| self.dossier().is_some() && decision.lane.as_ref() == self.lane()),
@@ -176,7 +176,7 @@ impl Cockpit {
 
     fn open_dossier(&mut self, lane: Option<Lane>, tab: Tab) {
         let waiting = lane.as_ref().and_then(|lane| self.mission().track(lane)?.decision);
-        let decision = waiting.filter(|id| !self.desk.is_settling(*id));
+        let decision = waiting.filter(|id| !self.outbox.is_settling(*id));
         self.view = View::Dossier(Box::new(Dossier::new(lane, decision, tab)));
     }
 
@@ -196,7 +196,7 @@ impl Cockpit {
 impl Screen for Cockpit {
     fn scopes(&self) -> Vec<Scope> {
         let own = match &self.view {
-            _ if self.desk.note.is_some() => return vec![Scope::Note],
+            _ if self.outbox.note.is_some() => return vec![Scope::Note],
             View::Board => vec![Scope::Board, Scope::Pane],
             View::Dossier(dossier) => dossier.scopes(),
             View::Summary(_) => vec![Scope::Summary],
@@ -205,7 +205,7 @@ impl Screen for Cockpit {
     }
 
     fn offers(&self, action: Action) -> bool {
-        if let Some(note) = &self.desk.note {
+        if let Some(note) = &self.outbox.note {
             return action != Action::NextStage || !note.stages(self.mission()).is_empty();
         }
         let on = |tab| self.dossier().is_some_and(|dossier| dossier.tab == tab);
@@ -226,7 +226,7 @@ impl Screen for Cockpit {
     }
 
     fn act(&mut self, action: Action) -> Option<Effect> {
-        if self.desk.note.is_some() {
+        if self.outbox.note.is_some() {
             return self.edit_note(action);
         }
         if self.view_offers(action).is_some() {
@@ -270,7 +270,7 @@ impl Screen for Cockpit {
     fn click(&mut self, target: &Target) -> Option<Effect> {
         let mission = self.follower.mission();
         match (&mut self.view, target) {
-            _ if self.desk.note.is_some() => {}
+            _ if self.outbox.note.is_some() => {}
             (View::Board, Target::Card(lane)) if !self.board.in_pane() && self.board.lane(mission) == Some(lane) => {
                 return self.act(Action::Open);
             }
@@ -291,7 +291,7 @@ impl Screen for Cockpit {
     }
 
     fn type_in(&mut self, event: &Event) {
-        self.desk.note.iter_mut().for_each(|note| note.editor.type_in(event));
+        self.outbox.note.iter_mut().for_each(|note| note.editor.type_in(event));
     }
 
     fn search(&mut self, words: &str) {
@@ -310,7 +310,7 @@ impl Screen for Cockpit {
         let banner = Banner::of(scene, !in_inbox);
         let (line, rest) = split_top(rest, (banner.is_some() || area.height >= 30).into());
         banner.inspect(|banner| banner.draw(canvas, line));
-        let (body, editor) = split_bottom(rest, self.desk.note.as_ref().map_or(0, |note| note.editor.height(area)));
+        let (body, editor) = split_bottom(rest, self.outbox.note.as_ref().map_or(0, |note| note.editor.height(area)));
         match &mut self.view {
             View::Board => self.board.draw(canvas, body, scene),
             View::Summary(pager) => summary::draw(canvas, body, scene, pager),
@@ -330,10 +330,10 @@ impl Screen for Cockpit {
                     1 | 2 => self.board.columns.draw_strip(canvas, columns, mission),
                     _ => self.board.columns.draw(canvas, split_top(columns, 6).0, scene, false),
                 }
-                let comments = if dossier.lane == Some(Lane::Review) { &self.desk.comments[..] } else { &[] };
+                let comments = if dossier.lane == Some(Lane::Review) { &self.outbox.comments[..] } else { &[] };
                 dossier.draw(canvas, body, scene, comments);
             }
         }
-        self.desk.note.iter_mut().for_each(|note| note.draw(canvas, editor, mission));
+        self.outbox.note.iter_mut().for_each(|note| note.draw(canvas, editor, mission));
     }
 }

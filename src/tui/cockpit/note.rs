@@ -3,7 +3,7 @@
 use ratatui::layout::Rect;
 
 use super::card::names;
-use crate::mission::{Action as Ruling, Cause, DecisionId, Gate, ItemId, Lane, Mission, Role};
+use crate::mission::{Action as Verb, Cause, DecisionId, Gate, ItemId, Lane, Mission, Role};
 use crate::tui::canvas::Canvas;
 use crate::tui::editor::Editor;
 use crate::tui::effect::Later;
@@ -11,7 +11,7 @@ use crate::tui::text::{Span, span};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Purpose {
-    Ruling(DecisionId, Ruling),
+    Ruling(DecisionId, Verb),
     /// To the question with this number.
     Answer(DecisionId, usize),
     Message(Lane),
@@ -51,14 +51,14 @@ impl Note {
 
     /// Whether it sends merged items back.
     pub fn reopens(&self, mission: &Mission) -> bool {
-        let Purpose::Ruling(id, Ruling::SendBack) = self.purpose else { return false };
+        let Purpose::Ruling(id, Verb::SendBack) = self.purpose else { return false };
         mission.decision(id).is_some_and(|decision| decision.lane == Some(Lane::Review))
     }
 
     /// The stages that the person may pick from.
     pub fn stages(&self, mission: &Mission) -> Vec<Role> {
         match self.purpose {
-            Purpose::Ruling(id, Ruling::Retry) => {
+            Purpose::Ruling(id, Verb::Retry) => {
                 let item = mission.decision(id).and_then(|decision| mission.items.get(decision.item()?));
                 item.map(|item| mission.retry_stages(item)).unwrap_or_default()
             }
@@ -76,8 +76,8 @@ impl Note {
     pub fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect, mission: &Mission) {
         let theme = canvas.theme;
         let (title, placeholder) = match &self.purpose {
-            Purpose::Ruling(_, Ruling::Retry) => ("Retry".into(), "A note for the next agent, if you have one"),
-            Purpose::Ruling(_, Ruling::Amend) => ("Amend".into(), "How should Face rewrite or split it?"),
+            Purpose::Ruling(_, Verb::Retry) => ("Retry".into(), "A note for the next agent, if you have one"),
+            Purpose::Ruling(_, Verb::Amend) => ("Amend".into(), "How should Face rewrite or split it?"),
             Purpose::Ruling(..) if self.reopens(mission) => {
                 ("Send back".into(), "What is wrong or missing? Name an item as @W1")
             }
@@ -103,7 +103,7 @@ impl Note {
         if let Some(owner) = &self.owner {
             return Some(owner.get()?.as_deref().unwrap_or("Face").to_owned());
         }
-        let Purpose::Ruling(id, Ruling::Retry | Ruling::SendBack) = self.purpose else { return None };
+        let Purpose::Ruling(id, Verb::Retry | Verb::SendBack) = self.purpose else { return None };
         let items: Vec<String> = self.mentions(mission).iter().map(ToString::to_string).collect();
         match (&mission.decision(id)?.cause, self.stage) {
             (Cause::Blocked { headed, .. }, stage) => Some(stage.map_or(headed.name(), Role::name).to_owned()),

@@ -7,8 +7,7 @@ use ratatui::style::Style;
 use super::changes::Changes;
 use super::edits::Edits;
 use super::{card, diff, feed};
-use crate::mission::{Coverage, Finding, Item, ItemId, ItemSpec, Lane, Mission, Plan, Progress, Role, Step};
-use crate::tui::text::figures::count;
+use crate::mission::{Coverage, Finding, Item, ItemId, ItemSpec, Lane, Mission, Plan, Progress, Role, Step, counted};
 use crate::tui::text::{Document, Fit, Para, plain, span, worded};
 
 /// How many files an overview lists; the diff has them all.
@@ -207,7 +206,7 @@ pub fn review(document: &mut Document<'_>, mission: &Mission) {
         let aside = match items.len() {
             0 => "waived: its items were dropped".into(),
             1..=8 => items.join(" "),
-            many => count(many, "item"),
+            many => counted(many, "item"),
         };
         let entry = verdict.and_then(|verdict| verdict.coverage.iter().find(|entry| entry.id == requirement.id));
         let seen = entry.filter(|_| !items.is_empty()).map(|entry| (Role::Stockwell, entry));

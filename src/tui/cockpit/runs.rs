@@ -6,11 +6,11 @@ use super::Scene;
 use super::board::run_figures;
 use super::card::step_name;
 use super::transcript::Transcript;
-use crate::mission::{Entry, Happening, Lane, Task, TaskId};
+use crate::mission::{Entry, Happening, Lane, Task, TaskId, counted};
 use crate::tui::canvas::{Canvas, Target, choice, split_left};
 use crate::tui::effect::Later;
 use crate::tui::pager::{Motion, Pager, Query};
-use crate::tui::text::figures::{clock, count};
+use crate::tui::text::figures::clock;
 use crate::tui::text::{Document, Fit, Para, plain, span};
 use crate::tui::theme::Theme;
 
@@ -70,7 +70,7 @@ impl Runs {
             return canvas.line_centred(inner, [span("Nothing has run yet.", theme.muted)]);
         };
         let (list, body) = split_left(area, if area.width < 100 { 0 } else { 32 });
-        let inner = canvas.panel(list, vec![span(count(tasks.len(), "run"), theme.strong)], vec![], false);
+        let inner = canvas.panel(list, vec![span(counted(tasks.len(), "run"), theme.strong)], vec![], false);
         canvas.list(inner, tasks.len(), chosen, |_, index| {
             choice(listed(scene, scene.mission.task(tasks[index]), theme), index, index == chosen, theme)
         });

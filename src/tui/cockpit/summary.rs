@@ -4,10 +4,9 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 
 use super::{Scene, header};
-use crate::mission::{Happening, Item, Mission, Phase, Progress, Receipt, Role, Settlement, Timestamp};
+use crate::mission::{Item, Mission, Phase, Progress, Receipt, Role, Timestamp, counted, dollars};
 use crate::tui::canvas::{Canvas, Target, centred};
 use crate::tui::pager::Pager;
-use crate::tui::text::figures::{count, money};
 use crate::tui::text::{Document, Fit, Para, plain, separated, span};
 
 const WIDEST: usize = 100;
@@ -41,30 +40,27 @@ fn outcome(document: &mut Document<'_>, mission: &Mission, now: Timestamp) {
     document.gap();
     document.field("Branch", &format!("{} at {}", mission.origin.branch, super::changes::tip(mission).short()));
     let runs = mission.tasks.iter().filter(|task| task.step.role().is_some()).count();
-    document.field("Time", &format!("{}, {}", header::elapsed(mission, now), count(runs, "agent run")));
+    document.field("Time", &format!("{}, {}", header::elapsed(mission, now), counted(runs, "agent run")));
     let label = |label: &str| [span(format!("{label:<10}"), theme.muted)];
     document.push(Para::new(header::spend(mission, theme)).lead(label("Money")));
 
-    let rejections = Role::ALL.into_iter().map(|role| {
-        let by_role = |what: &Happening| matches!(what, Happening::Rejected { by, .. } if *by == role);
-        match mission.feed.iter().filter(|entry| by_role(&entry.what)).count() {
+    let rejections =
+        Role::ALL.into_iter().map(|role| match mission.rejections().filter(|(_, by)| *by == role).count() {
             0 => Vec::new(),
             times => vec![span(role.name(), theme.agent(role)), plain(format!(" {times}"))],
-        }
-    });
+        });
     let rejections = separated(rejections, &plain("  "));
     document.push(
         Para::new(if rejections.is_empty() { vec![plain("nothing")] } else { rejections }).lead(label("Rejected")),
     );
-    let overrides =
-        mission.decisions.iter().filter(|d| matches!(d.settlement, Some(Settlement::Ruled { overrides: true, .. })));
+    let overrides = mission.decisions.iter().filter(|d| d.is_override());
     let overrides: Vec<String> = overrides.map(|decision| format!("{} {}", decision.id, decision.reason)).collect();
     document.field("Overrides", &overrides.join("\n"));
     if let Some(sweep) = mission.last_sweep() {
         let found = match mission.upheld(sweep).len() {
             _ if mission.sweep_failed() => "The sweep gave no verdict, so nothing was reviewed".to_owned(),
             0 => "The sweep found no bug".to_owned(),
-            bugs => format!("The sweep found {}", count(bugs, "bug")),
+            bugs => format!("The sweep found {}", counted(bugs, "bug")),
         };
         document.field("Swept", &found);
     }
@@ -113,7 +109,7 @@ fn built(document: &mut Document<'_>, mission: &Mission) {
             (Progress::Dropped, _) => (span("✗ ", theme.muted), "dropped"),
             _ => (span("○ ", theme.muted), "unmerged"),
         };
-        let figures = format!("{}  {state:>8}", item.cost_usd.map(money).unwrap_or_default());
+        let figures = format!("{}  {state:>8}", item.cost_usd.map(dollars).unwrap_or_default());
         let title = Para::new([span(format!("{} ", item.id()), theme.strong), span(&item.spec.title, Style::new())]);
         title.lead([mark]).tail([span(figures, theme.muted)]).fit(Fit::Clip)
     };

@@ -26,12 +26,11 @@ use super::effect::Effect;
 use super::home::Home;
 use super::screen::Clock;
 use super::shipping::Offer;
-use super::text::figures::count;
 use super::theme::Theme;
 use super::{Ending, Start};
 use crate::engine::{Attachment, Launch, Options, Session};
 use crate::git::Repo;
-use crate::mission::{Command, Timestamp};
+use crate::mission::{Command, Timestamp, counted};
 
 const FRAME: Duration = Duration::from_millis(70);
 const BEAT: Duration = Duration::from_millis(200);
@@ -212,7 +211,7 @@ impl Runtime {
             Effect::Send(command) => self.send(command),
             Effect::Copy(text) => {
                 self.terminal.copy(&text)?;
-                self.app.take_on([Effect::Say(format!("Copied {}.", count(text.lines().count(), "line")))]);
+                self.app.take_on([Effect::Say(format!("Copied {}.", counted(text.lines().count(), "line")))]);
                 self.spawn(|| Wake::Worked);
             }
             Effect::Alert(text) => self.terminal.alert(&text)?,

@@ -1,8 +1,6 @@
-//! Times, money and counts in few characters.
+//! Times in few characters.
 
 use crate::mission::Timestamp;
-pub use crate::mission::counted as count;
-pub use crate::mission::dollars as money;
 
 fn seconds(from: Timestamp, to: Timestamp) -> i64 {
     (to.as_second() - from.as_second()).max(0)
@@ -35,10 +33,5 @@ mod tests {
         let at = |second| Timestamp::from_second(second).unwrap();
         assert_eq!([-5, 42, 3723].map(|second| clock(at(0), at(second))), ["0:00", "0:42", "1:02:03"]);
         assert_eq!([59, 1440, 7500, 300_000].map(|second| age(at(0), at(second))), ["<1m", "24m", "2h05m", "3d"]);
-    }
-
-    #[test]
-    fn a_small_cost_is_not_shown_as_nothing() {
-        assert_eq!([0.001, 6.123].map(money), ["<$0.01", "$6.12"]);
     }
 }
