@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::{Exit, repo, say, say_json};
 use crate::agent::{self, Diagnosis, Health};
-use crate::config::{CONFIG_PATH, Overrides, Settings};
+use crate::config::{CONFIG_PATH, Overrides, Settings, project_folder};
 use crate::git::Repo;
 use crate::{checks, process};
 
@@ -48,7 +48,7 @@ fn diagnoses() -> Vec<Diagnosis> {
     found.extend(agent::examine_backends(&settings));
     if let Some(repo) = repo {
         found.extend(check_commands(&repo, &settings));
-        found.extend(agent::examine_overrides(&repo.root().join(".rivals")));
+        found.extend(agent::examine_overrides(&project_folder(repo.root())));
     }
     found
 }

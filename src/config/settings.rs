@@ -69,6 +69,11 @@ pub struct Settings {
     values: Values,
 }
 
+/// The folder of the checkout that holds its config, prompts, lessons and themes.
+pub fn project_folder(checkout: &Path) -> PathBuf {
+    checkout.join(".rivals")
+}
+
 /// `$XDG_CONFIG_HOME/rivals`.
 pub fn user_folder() -> Option<PathBuf> {
     Some(etcetera::base_strategy::Xdg::new().ok()?.config_dir().join("rivals"))

@@ -9,7 +9,7 @@ use super::clerk::check_sandbox;
 use super::desk::Desk;
 use super::{Error, Result, materials, session, state_folder};
 use crate::agent::{self, Part, Post, Prompt, Request};
-use crate::config::Settings;
+use crate::config::{Settings, project_folder};
 use crate::git::{self, Pool, Repo};
 use crate::mission::{Activity, Conversation, Failure, Finish, Interruption, Role, Sink, Timestamp, counted, fenced};
 use crate::process::{Cancel, Site};
@@ -56,7 +56,7 @@ impl Solo {
     /// How the role's prompt begins: its text, the project's instructions at `commit`, and the person's lessons.
     pub fn opening(&self, commit: &str) -> Result<Prompt> {
         let repo = self.desk.slot.repo();
-        agent::alone(self.role, &repo.root().join(".rivals"), &materials::instructions(repo, commit))
+        agent::alone(self.role, &project_folder(repo.root()), &materials::instructions(repo, commit))
             .map_err(Error::refused)
     }
 

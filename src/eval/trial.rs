@@ -9,6 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::grade::grade;
 use super::{Case, Evaluation, Grade, Graded, stand_in};
+use crate::config::project_folder;
 use crate::engine::{Prd, Rehearsal};
 use crate::git::Repo;
 use crate::mission::{Finish, Step, Task, Timestamp};
@@ -25,10 +26,10 @@ pub fn hold(evaluation: &Evaluation, case: &Case, mark: &mut Graded) -> Result<(
     let scratch = tempfile::tempdir().context("cannot make a scratch folder")?;
     let files = case.project.iter().map(|(path, text)| (&*path.0, &**text));
     let repo = Repo::scratch(&scratch.path().join("project"), files, "Start the project")?;
-    let rivals_folder = repo.root().join(".rivals");
+    let rivals_folder = project_folder(repo.root());
     fs::create_dir(&rivals_folder)?;
     for name in PROMPT_FOLDERS {
-        symlink(evaluation.checkout.join(".rivals").join(name), rivals_folder.join(name))?;
+        symlink(project_folder(&evaluation.checkout).join(name), rivals_folder.join(name))?;
     }
     let prd = Prd { text: case.request.clone(), source: "prd.md".into(), from_tracker: false };
     let mut rehearsal = Rehearsal::begin(&repo, prd, evaluation.settings_for(case))?;

@@ -8,6 +8,7 @@ use git2::{Oid, Signature};
 
 use super::error::{At, Result, found};
 use super::repo::{Objects, Repo};
+use crate::process::write_back;
 
 /// `Mission::checkpoint_ref` gives the same name.
 pub(super) fn checkpoint_ref(mission: &str, item: &str) -> String {
@@ -67,26 +68,4 @@ impl Objects<'_> {
 fn open_loose(folder: &Path, id: Oid) -> io::Result<File> {
     let hex = id.to_string();
     File::open(folder.join(&hex[..2]).join(&hex[2..]))
-}
-
-/// Writes files to the device, without waiting for the device's own cache.
-#[cfg(target_os = "linux")]
-fn write_back(files: &[File]) -> io::Result<()> {
-    use std::os::fd::AsRawFd;
-
-    let start = libc::SYNC_FILE_RANGE_WRITE;
-    for flags in [start, libc::SYNC_FILE_RANGE_WAIT_BEFORE | start | libc::SYNC_FILE_RANGE_WAIT_AFTER] {
-        for file in files {
-            // SAFETY: the descriptor is open, and the call takes no pointers.
-            if unsafe { libc::sync_file_range(file.as_raw_fd(), 0, 0, flags) } != 0 {
-                file.sync_data()?;
-            }
-        }
-    }
-    Ok(())
-}
-
-#[cfg(not(target_os = "linux"))]
-fn write_back(files: &[File]) -> io::Result<()> {
-    files.iter().try_for_each(|file| Ok(rustix::fs::fsync(file)?))
 }

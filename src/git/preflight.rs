@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
+use std::time::Duration;
 
 use super::error::{Error, Result};
 use super::repo::{Repo, text};
@@ -39,6 +40,14 @@ impl Repo {
         let left_out = inside.chain([".rivals".into()]).flat_map(|path| excluding(&path));
         let status = self.git_as_configured("status").args(["--porcelain", "--untracked-files=normal", "--", "."]);
         Ok(!status.args(left_out).config("core.fsmonitor=false").env("GIT_OPTIONAL_LOCKS", "0").run()?.is_empty())
+    }
+
+    /// The files of the user's checkout that match one of these globs, tracked or not, less the ignored ones.
+    pub fn checkout_files(&self, globs: &[&str]) -> Result<Vec<String>> {
+        let listing =
+            self.git_as_configured("ls-files").args(["-z", "--cached", "--others", "--exclude-standard", "--"]);
+        let listing = listing.args(globs).limit(Duration::from_secs(20)).run()?;
+        Ok(text(&listing).split_terminator('\0').map(str::to_owned).collect())
     }
 
     fn check_version(&self) -> Result<()> {

@@ -156,3 +156,17 @@ pub fn variables(pid: Pid) -> Vec<u8> {
 fn proc_file(pid: Pid, name: &str) -> Vec<u8> {
     fs::read(format!("/proc/{}/{name}", pid.as_raw_nonzero())).unwrap_or_default()
 }
+
+/// Writes files to the device, without waiting for the device's own cache.
+pub fn write_back(files: &[fs::File]) -> io::Result<()> {
+    let start = libc::SYNC_FILE_RANGE_WRITE;
+    for flags in [start, libc::SYNC_FILE_RANGE_WAIT_BEFORE | start | libc::SYNC_FILE_RANGE_WAIT_AFTER] {
+        for file in files {
+            // SAFETY: the descriptor is open, and the call takes no pointers.
+            if unsafe { libc::sync_file_range(file.as_raw_fd(), 0, 0, flags) } != 0 {
+                file.sync_data()?;
+            }
+        }
+    }
+    Ok(())
+}

@@ -120,3 +120,8 @@ pub fn variables(pid: Pid) -> Vec<u8> {
     block.truncate(if filled { size } else { 0 });
     block
 }
+
+/// Writes files to the device, without waiting for the device's own cache.
+pub fn write_back(files: &[fs::File]) -> io::Result<()> {
+    files.iter().try_for_each(|file| Ok(rustix::fs::fsync(file)?))
+}

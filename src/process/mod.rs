@@ -37,7 +37,7 @@ pub use host::Host;
 pub use keeper::run_keeper_if_asked;
 pub use lines::LINE_LIMIT;
 pub use mask::Mask;
-pub use platform::sandbox_support;
+pub use platform::{sandbox_support, write_back};
 pub use sandbox::Sandbox;
 pub use site::{Site, SiteSpec};
 pub use system::{SleepWatch, free_port, ignores_hang_up, spawn_detached};

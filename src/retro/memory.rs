@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::agent;
+use crate::config::project_folder;
 use crate::engine::{Error, Result};
 use crate::git::Repo;
 use crate::mission::{Role, fenced};
@@ -71,7 +72,7 @@ impl Memory {
         for name in repo.list(commit, FOLDER)? {
             pages.insert(name, Page { text: String::new(), committed: false });
         }
-        for (name, text) in agent::memory(&repo.root().join(".rivals")).map_err(Error::refused)? {
+        for (name, text) in agent::memory(&project_folder(repo.root())).map_err(Error::refused)? {
             let stored = repo.read(commit, Path::new(FOLDER).join(&name))?;
             pages.insert(name, Page { committed: stored.is_some_and(|bytes| bytes == text.as_bytes()), text });
         }

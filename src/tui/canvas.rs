@@ -212,6 +212,12 @@ pub fn centred(area: Rect, width: usize, height: usize) -> Rect {
     Rect::new(area.x + (area.width - width) / 2, area.y + (area.height - height) / 2, width, height)
 }
 
+/// All of `area`, but no wider than text is easy to read at.
+pub fn readable(area: Rect) -> Rect {
+    const WIDEST: usize = 120;
+    centred(area, WIDEST, area.height.into())
+}
+
 /// The first `height` rows, and the rest.
 pub fn split_top(area: Rect, height: u16) -> (Rect, Rect) {
     let height = height.min(area.height);

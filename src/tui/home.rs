@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::Read;
-use std::time::Duration;
 
 use nucleo_matcher::pattern::{CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Config, Matcher};
@@ -20,14 +19,13 @@ use super::keymap::{Action, Scope};
 use super::pager::{Motion, Pager};
 use super::reader::Reader;
 use super::screen::{Clock, Screen};
-use super::solo::Solo;
+use super::solo::SoloScreen;
 use super::text::figures::age;
-use super::text::{Document, Fit, Para, Span, plain, span};
+use super::text::{Document, Fit, Para, Span, folders_and_name, plain, span};
 use super::theme::Theme;
 use crate::engine::{Launch, Options, Session};
 use crate::git::Repo;
 use crate::mission::{Mission, Phase};
-use crate::process::{Cancel, Site, capture};
 use crate::store::{Archive, Listed};
 
 /// Any other file can be named by typing its path.
@@ -121,7 +119,7 @@ impl Home {
             canvas.paras(inner, &hint.paras);
         }
         canvas.list(inner, prds.len(), self.cursor.min(prds.len()), |_, index| {
-            let (folders, name) = prds[index].split_at(prds[index].rfind('/').map_or(0, |slash| slash + 1));
+            let (folders, name) = folders_and_name(&prds[index]);
             choice(
                 Para::new([span(folders, theme.muted), plain(name)]).fit(Fit::Clip),
                 index,
@@ -236,12 +234,8 @@ fn opening_of(path: &std::path::Path) -> std::io::Result<String> {
 
 /// The checkout's text documents, tracked or not, with the likeliest PRDs first.
 fn documents(repo: &Repo) -> Vec<String> {
-    let arguments = ["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--"].into_iter().chain(PRD_KINDS);
-    let listing = capture(&Site::trusted(repo.root()), "git", arguments, b"", Duration::from_secs(20), &Cancel::new());
-    let listing = listing.map(|output| output.stdout).unwrap_or_default();
-    let listing = String::from_utf8_lossy(&listing);
-    let mut files: Vec<String> =
-        listing.split_terminator('\0').filter(|path| !path.starts_with('.')).map(str::to_owned).collect();
+    let mut files = repo.checkout_files(&PRD_KINDS).unwrap_or_default();
+    files.retain(|path| !path.starts_with('.'));
     files.sort_by_cached_key(|path| {
         let named = |words: &[&str]| words.iter().any(|word| path.to_lowercase().contains(word));
         let routine = named(&["readme", "changelog", "licen", "contributing", "agents.md", "claude.md"]);
@@ -272,9 +266,9 @@ impl Screen for Home {
             (Action::Move(motion), _) => self.cursor = motion.in_list(self.cursor, prds + self.missions.len()),
             (Action::Cycle(_), _) => self.cursor = if self.cursor < prds { prds } else { 0 },
             (Action::Close, _) => self.search(""),
-            (Action::Draft, _) => return Some(Solo::draft(&self.repo, &self.options.overrides)),
+            (Action::Draft, _) => return Some(SoloScreen::draft(&self.repo, &self.options.overrides)),
             (Action::FromIssue, _) => return Some(IssuePicker::show(self.repo.clone(), self.options.clone())),
-            (Action::Retro, _) => return Some(Solo::retro(&self.repo, &self.options.overrides)),
+            (Action::Retro, _) => return Some(SoloScreen::retro(&self.repo, &self.options.overrides)),
             (Action::Stats, _) => return Some(Reader::stats(Archive::of(self.repo.common_dir())).show()),
             (Action::Report, Some(Entry::Mission(index))) => {
                 return Some(Reader::report(self.missions[index].dir.clone()).show());

@@ -4,7 +4,7 @@ use crossterm::event::Event;
 use ratatui::layout::{Margin, Rect};
 use ratatui::style::Style;
 
-use super::canvas::{Canvas, Target, centred, split_bottom};
+use super::canvas::{Canvas, Target, centred, readable, split_bottom};
 use super::dialog::Dialog;
 use super::editor::Editor;
 use super::effect::{Effect, Later};
@@ -16,7 +16,6 @@ use super::theme::Theme;
 use crate::engine::{Launch, Options, Prd};
 use crate::git::Repo;
 
-const WIDEST: usize = 120;
 const INVITATION: &str = "The issue's text becomes the PRD, and you read it before anything starts. It comes from GitHub \
                           through gh, or from the command in [tracker] fetch.";
 
@@ -141,14 +140,13 @@ impl Screen for IssuePicker {
         let Some(Ok(Fetched { prd, launch })) = self.fetch.as_ref().and_then(Later::get) else {
             return self.draw_question(canvas, area, clock);
         };
-        let (theme, wide) = (canvas.theme, usize::from(area.width).min(WIDEST));
+        let (theme, wide) = (canvas.theme, usize::from(readable(area).width));
         let mut document = Document::new(theme);
         let posts = if self.post { "the plan and the result will be posted on the issue" } else { "nothing is posted" };
         document.field("Comments", posts);
         launch.iter().for_each(|(label, text)| document.field(label, text));
         let rows: usize = document.paras.iter().map(|para| para.height(wide - 4)).sum();
-        let (above, below) =
-            split_bottom(centred(area, wide, area.height.into()), (rows as u16 + 2).min(area.height / 2));
+        let (above, below) = split_bottom(readable(area), (rows as u16 + 2).min(area.height / 2));
         let inner = canvas.panel(below, vec![span("Launch", theme.strong)], Vec::new(), false);
         canvas.paras(inner, &document.paras);
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ratatui::layout::Rect;
 
-use super::canvas::{Canvas, Target, centred};
+use super::canvas::{Canvas, Target, readable};
 use super::dialog::Dialog;
 use super::effect::{Effect, Later};
 use super::keymap::{Action, Scope};
@@ -17,8 +17,6 @@ use crate::config::read_text;
 use crate::engine::PRD_LIMIT;
 use crate::report::{self, Report, Stats};
 use crate::store::{Archive, MissionDir};
-
-const WIDEST: usize = 120;
 
 pub struct Reader {
     title: String,
@@ -108,7 +106,7 @@ impl Screen for Reader {
             self.page = Some((theme.clone(), Later::start(&mut canvas.effects, write)));
         }
         canvas.target(area, Target::Page);
-        let place = centred(area, usize::from(area.width).min(WIDEST), area.height.into());
+        let place = readable(area);
         let aside = (!self.aside.is_empty()).then(|| span(&self.aside, theme.muted)).into_iter().collect();
         let inner = canvas.panel(place, vec![span(&self.title, theme.strong)], aside, true);
         match self.page.as_ref().and_then(|(_, paras)| paras.get()) {

@@ -5,7 +5,7 @@ use std::sync::mpsc;
 
 use ratatui::layout::Rect;
 
-use super::canvas::{Canvas, Target, centred};
+use super::canvas::{Canvas, Target, readable};
 use super::cockpit::transcript::Transcript;
 use super::dialog::Dialog;
 use super::effect::Effect;
@@ -18,8 +18,6 @@ use crate::mission::{Mission, Route};
 use crate::process::spawn_detached;
 use crate::ship::{Request, Shipment};
 use crate::store::MissionDir;
-
-const WIDEST: usize = 120;
 
 pub struct Shipping {
     dir: MissionDir,
@@ -140,7 +138,7 @@ impl Screen for Shipping {
             State::Failed => vec![span("✗ failed", theme.rejected)],
         };
         canvas.target(area, Target::Page);
-        let page = centred(area, usize::from(area.width).min(WIDEST), area.height.into());
+        let page = readable(area);
         let inner = canvas.panel(page, vec![span("Shipping", theme.strong)], state, true);
         let running = self.ticks();
         self.transcript.draw_log(canvas, inner, self.dir.ship_log(), running, |_| Vec::new());

@@ -14,7 +14,7 @@ use crate::mission::{Comment, Lane, counted};
 use crate::tui::canvas::{Canvas, Target, choice, split_left};
 use crate::tui::effect::Later;
 use crate::tui::pager::{Direction, Motion, Pager, Source};
-use crate::tui::text::{Document, Fit, Para, Span, plain, restyle, span};
+use crate::tui::text::{Document, Fit, Para, Span, folders_and_name, plain, restyle, span};
 use crate::tui::theme::Theme;
 
 /// Rows are highlighted this many at a time, each block on its own.
@@ -143,7 +143,7 @@ fn block_of(changes: &Changes, row: usize) -> usize {
 
 /// A file on one row, its folders dimmed.
 pub fn listed(file: &File, theme: &Theme) -> Para {
-    let (folders, name) = file.path.split_at(file.path.rfind('/').map_or(0, |slash| slash + 1));
+    let (folders, name) = folders_and_name(&file.path);
     let path = Para::new([plain(name), span(format!(" {folders}"), theme.muted)]).lead([file.letter(theme)]);
     path.tail(changes::tally(file.added, file.removed, theme)).fit(Fit::Clip)
 }

@@ -2,7 +2,7 @@
 
 use super::Scene;
 use crate::mission::{Lane, Progress, Role, Step, Task};
-use crate::tui::text::{Document, Fit, Para, plain, span};
+use crate::tui::text::{Document, Fit, Para, folders_and_name, plain, span};
 
 /// The report has them all.
 const MOST_LISTED: usize = 40;
@@ -25,7 +25,7 @@ pub fn write(document: &mut Document<'_>, scene: Scene<'_>, lane: &Lane) {
         let item = task.lane.item().filter(|_| task.lane != *lane).map(|item| format!(" {item}")).unwrap_or_default();
         let who = task.step.role().map(|role| span(format!("{role}{item} "), theme.agent(role)));
         let path = path.strip_prefix(scene.repo.root()).unwrap_or(&path).to_string_lossy();
-        let (folder, name) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));
+        let (folder, name) = folders_and_name(&path);
         document.push(Para::new([span(folder, theme.muted), plain(name)]).lead(Vec::from_iter(who)).fit(Fit::Glyphs));
     }
     if pictures.next().is_some() {

@@ -17,7 +17,7 @@ pub struct Styling {
 
 impl Styling {
     pub fn new(checkout: &Path) -> Self {
-        let homes: Vec<PathBuf> = [checkout.join(".rivals")].into_iter().chain(config::user_folder()).collect();
+        let homes: Vec<PathBuf> = [config::project_folder(checkout)].into_iter().chain(config::user_folder()).collect();
         let wardrobe = Wardrobe { folders: homes.iter().map(|home| home.join("themes")).collect() };
         Self { checkout: checkout.to_owned(), homes, wardrobe, trying: None }
     }

@@ -11,7 +11,7 @@ use tempfile::{NamedTempFile, TempPath};
 
 use self::bench::{Bench, Turn};
 use super::Ending;
-use super::canvas::{Canvas, Target, centred, split_bottom};
+use super::canvas::{Canvas, Target, centred, readable, split_bottom};
 use super::cockpit::answers::Answers;
 use super::cockpit::transcript::Transcript;
 use super::dialog::Dialog;
@@ -29,11 +29,10 @@ use crate::mission::{Question, Role, Timestamp};
 use crate::process::Cancel;
 use crate::store::LogWriter;
 
-const WIDEST: usize = 120;
 const INVITATION: &str = "An agent reads the repository, asks what it must, and writes a PRD to a new file in prd/. \
                           Nothing is built until you start it.";
 
-pub struct Solo {
+pub struct SoloScreen {
     role: Role,
     stage: Stage,
     /// Kept, so that a run that fails loses no words.
@@ -57,7 +56,7 @@ struct Asking {
     pager: Pager,
 }
 
-impl Solo {
+impl SoloScreen {
     pub fn draft(repo: &Repo, overrides: &Overrides) -> Effect {
         Self::new(Role::Draft, repo, overrides).map_or_else(Effect::Warn, |solo| Effect::Front(Some(Box::new(solo))))
     }
@@ -148,13 +147,13 @@ impl Solo {
     }
 }
 
-impl Drop for Solo {
+impl Drop for SoloScreen {
     fn drop(&mut self) {
         self.cancel.cancel();
     }
 }
 
-impl Screen for Solo {
+impl Screen for SoloScreen {
     fn scopes(&self) -> Vec<Scope> {
         match &self.stage {
             Stage::Working { .. } => vec![Scope::Pane, Scope::Reading, Scope::Anywhere],
@@ -234,8 +233,8 @@ impl Screen for Solo {
     }
 
     fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect, clock: &Clock) {
-        let (theme, wide) = (canvas.theme, usize::from(area.width).min(WIDEST));
-        let (page, name) = (centred(area, wide, area.height.into()), span(self.role.name(), theme.strong));
+        let (theme, wide) = (canvas.theme, usize::from(readable(area).width));
+        let (page, name) = (readable(area), span(self.role.name(), theme.strong));
         let mut document = Document::new(theme);
         canvas.target(area, Target::Page);
         match &mut self.stage {
@@ -275,7 +274,7 @@ impl Screen for Solo {
 }
 
 #[cfg(test)]
-impl Solo {
+impl SoloScreen {
     /// A draft whose agent has asked these.
     pub fn asking(repo: &Repo, questions: Vec<Question>) -> Self {
         let mut solo = Self::new(Role::Draft, repo, &Overrides::default()).unwrap();

@@ -10,7 +10,7 @@ use crate::tui::app::Open;
 use crate::tui::effect::Effect;
 use crate::tui::home::Home;
 use crate::tui::reader::Reader;
-use crate::tui::solo::Solo;
+use crate::tui::solo::SoloScreen;
 
 fn complete() -> Rig {
     let mut scenario = checkout::reviewed();
@@ -85,7 +85,7 @@ fn a_drafts_questions_and_its_result() {
         question("Do cards expire?", ["Never", "After a year"]),
         question("Who issues them?", ["Staff", "Anyone"]),
     ];
-    let solo = Solo::asking(&rig.repo, questions);
+    let solo = SoloScreen::asking(&rig.repo, questions);
     rig.app.take_on([Effect::Front(Some(Box::new(solo)))]);
     snapshot("draft_questions", rig.press("j enter j j enter").type_in("Only managers"));
     rig.press("esc esc").hides("✓ After a year");

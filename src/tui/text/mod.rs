@@ -51,6 +51,11 @@ pub fn width(spans: &[Span]) -> usize {
     spans.iter().flat_map(|span| glyphs(&span.content)).map(|(_, _, cells)| cells).sum()
 }
 
+/// A path's folders, with their closing `/`, and its name.
+pub fn folders_and_name(path: &str) -> (&str, &str) {
+    path.split_at(path.rfind('/').map_or(0, |slash| slash + 1))
+}
+
 pub fn joined(spans: &[Span]) -> String {
     spans.iter().map(|span| &*span.content).collect()
 }
