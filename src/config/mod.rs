@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 
 pub use changes::changes;
 pub use detect::{Detected, Files, detect, env_files};
-pub use settings::{BUILT_IN_BACKENDS, CONFIG_PATH, Overrides, Settings, project_folder, user_folder};
+pub use settings::{CONFIG_PATH, Overrides, Settings, project_folder, user_folder};
 pub use template::template;
 pub use text::{TextError, read_text};
 pub use values::{

@@ -17,7 +17,7 @@ use crate::process::{looks_secret, url_password};
 pub const CONFIG_PATH: &str = ".rivals/config.toml";
 
 /// In the order in which the default is looked for. Each is also the name of its program.
-pub const BUILT_IN_BACKENDS: [&str; 4] = ["claude", "codex", "gemini", "opencode"];
+const BUILT_IN_BACKENDS: [&str; 4] = ["claude", "codex", "gemini", "opencode"];
 
 /// What would let an agent change its own rules, or run code outside the sandbox later.
 const PROTECTED: &[&str] = &[

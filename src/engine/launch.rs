@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::clerk::{check_usable, configuration};
 use super::{Error, Options, Prd, Result, Session};
-use crate::config::{Detected, Settings};
+use crate::config::Settings;
 use crate::git::Repo;
 use crate::mission::{Command, Input, Mission, Origin, Receipt, Record, Timestamp};
 use crate::store::Archive;
@@ -17,7 +17,6 @@ pub struct Launch {
     prd: Prd,
     options: Options,
     pub settings: Settings,
-    pub detected: Detected,
     /// `None` in a repository that has no commit yet.
     pub base: Option<String>,
     pub scripted: bool,
@@ -36,16 +35,7 @@ impl Launch {
         check_usable(&settings)?;
         let detected = base.as_deref().map(|base| checks::detect(repo, base)).unwrap_or_default();
         let settings = settings.with_detected(&detected);
-        Ok(Self {
-            repo: repo.clone(),
-            prd,
-            options: options.clone(),
-            settings,
-            detected,
-            base,
-            scripted: false,
-            posting: false,
-        })
+        Ok(Self { repo: repo.clone(), prd, options: options.clone(), settings, base, scripted: false, posting: false })
     }
 
     /// Has the plan and the result posted on the mission's issue.
@@ -56,17 +46,8 @@ impl Launch {
 
     /// On `HEAD`, as with `--yes`, under settings that the caller answers for.
     pub(super) fn with_settings(repo: &Repo, prd: Prd, settings: Settings) -> Result<Self> {
-        let (options, detected) = (Options { yes: true, ..Options::default() }, Detected::default());
-        Ok(Self {
-            repo: repo.clone(),
-            prd,
-            options,
-            settings,
-            detected,
-            base: repo.head()?,
-            scripted: false,
-            posting: false,
-        })
+        let options = Options { yes: true, ..Options::default() };
+        Ok(Self { repo: repo.clone(), prd, options, settings, base: repo.head()?, scripted: false, posting: false })
     }
 
     /// What the mission will use, as labelled lines for the person.
