@@ -105,9 +105,7 @@ impl<'a> Backend<'a> {
     }
 
     pub fn find(&self) -> Result<(), Missing> {
-        // A relative path is looked up in the worktree, which does not exist yet.
-        let in_worktree = self.program().contains('/') && Path::new(self.program()).is_relative();
-        if in_worktree || self.home_site().find(self.program()).is_ok() {
+        if self.home_site().find(self.program()).is_ok() {
             return Ok(());
         }
         let fix = match self.cli.map(Cli::about) {

@@ -19,6 +19,7 @@ pub fn run(turn: &mut Turn, pane: &mut Pane) -> Result<Value, Halt> {
     let mut program = Program { verdict: turn.scratch.join("verdict.json") };
     let schema = turn.file("schema.json", &turn.schema.to_string())?;
     turn.site.set("RIVALS_SCHEMA", schema).set("RIVALS_VERDICT", &program.verdict);
+    turn.site.set("RIVALS_MODEL", turn.model.unwrap_or_default());
     let prompt = turn.message(DELIVERY)?;
     watch(turn, &[], Input::Plain(&prompt), &mut program, pane)
 }

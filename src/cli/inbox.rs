@@ -43,6 +43,8 @@ pub fn text(mission: &Mission) -> String {
 fn command(decision: &Decision, action: Action) -> String {
     let flags = match (action, decision.kind()) {
         (Action::Answer | Action::Amend, _) | (Action::SendBack, Kind::Plan) => " --note TEXT",
+        (Action::SendBack, _) if decision.cause == Cause::Held(Hold::NothingBuilt) => " --note TEXT",
+        (Action::Retry, _) if decision.cause == Cause::Held(Hold::Step) => " [--note TEXT]",
         (Action::SendBack, _) => " --note TEXT [--item ID]... [--stage STAGE]",
         (Action::Retry, Kind::Blocked) => " [--note TEXT] [--stage STAGE]",
         _ => "",

@@ -9,6 +9,7 @@ mod file;
 mod settings;
 mod template;
 mod text;
+mod themes;
 mod validate;
 mod values;
 
@@ -19,6 +20,7 @@ pub use detect::{Detected, Files, detect, env_files};
 pub use settings::{CONFIG_PATH, Overrides, Settings, project_folder, user_folder};
 pub use template::template;
 pub use text::{TextError, read_text};
+pub use themes::{BUILT_IN_THEMES, theme_folders, theme_names};
 pub use values::{
     App, Backend, BackendKind, Checks, Env, Extra, Guards, Juror, Limits, McpServer, Model, Requires, Review,
     RoleSettings, Sandbox, Ship, Tracker, Values, Worktree,

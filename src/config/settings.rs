@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::file::ConfigFile;
-use super::validate::{check_backend, check_budget, check_jobs, check_names};
-use super::{Detected, Error, Values};
+use super::validate::{check_backend, check_budget, check_jobs, check_names, check_theme};
+use super::{Detected, Error, Values, theme_folders, theme_names};
 use crate::mission::{ProposedChecks, Role, Rules, Seat};
 use crate::process::{looks_secret, url_password};
 
@@ -92,12 +92,22 @@ impl Settings {
             let installed = BUILT_IN_BACKENDS.into_iter().find(|program| which::which(program).is_ok());
             settings.layers.installed_backend = installed.map(str::to_owned);
         }
-        settings.stack(user, ConfigFile::read(&checkout.join(CONFIG_PATH))?, overrides)
+        let repository = ConfigFile::read(&checkout.join(CONFIG_PATH))?;
+        let mut settings = settings.stack(user.as_ref(), repository.as_ref(), overrides)?;
+        // A theme that is named only by a file that has gone holds nothing up.
+        if let Err(problem) = check_theme(&settings.theme, &theme_names(&theme_folders(checkout)))
+            && let Some(error) = repository.iter().chain(&user).find_map(|file| file.blame(&problem))
+        {
+            return Err(error);
+        }
+        anchor_programs(&mut settings.layers.user, checkout);
+        anchor_programs(&mut settings.layers.repository, checkout);
+        Ok(settings.layers.try_into().expect("a path is text"))
     }
 
     /// Settings from this text alone, as if it were the repository's file.
     pub fn parse(text: &str) -> Result<Self, Error> {
-        Self::default().stack(None, Some(ConfigFile::new(CONFIG_PATH, text)), Overrides::default())
+        Self::default().stack(None, Some(&ConfigFile::new(CONFIG_PATH, text)), Overrides::default())
     }
 
     /// Fills in what the files leave unset. Detect when the base is taken, and again when it is taken afresh.
@@ -164,13 +174,18 @@ impl Settings {
         PROTECTED.iter().map(|&glob| glob.to_owned()).chain(self.guards.protected.iter().cloned()).collect()
     }
 
-    fn stack(self, user: Option<ConfigFile>, repository: Option<ConfigFile>, flags: Overrides) -> Result<Self, Error> {
+    fn stack(
+        self,
+        user: Option<&ConfigFile>,
+        repository: Option<&ConfigFile>,
+        flags: Overrides,
+    ) -> Result<Self, Error> {
         flags.jobs.map_or(Ok(()), |jobs| check_jobs("--jobs", jobs))?;
         flags.budget_usd.map_or(Ok(()), |usd| check_budget("--budget", usd))?;
         let earlier = self.layers;
         let layers = Layers {
-            user: user.as_ref().map_or(Ok(earlier.user), ConfigFile::layer)?,
-            repository: repository.as_ref().map_or(Ok(earlier.repository), ConfigFile::layer)?,
+            user: user.map_or(Ok(earlier.user), ConfigFile::layer)?,
+            repository: repository.map_or(Ok(earlier.repository), ConfigFile::layer)?,
             overrides: Overrides {
                 jobs: flags.jobs.or(earlier.overrides.jobs),
                 budget_usd: flags.budget_usd.or(earlier.overrides.budget_usd),
@@ -252,6 +267,16 @@ fn overlay(below: &mut Value, layer: &Value) {
             Value::Null => {}
             Value::Object(_) => overlay(&mut below[key], value),
             _ => below[key] = value.clone(),
+        }
+    }
+}
+
+/// A backend's relative path is from the checkout: in a worktree the program may be absent, or an agent's to edit.
+fn anchor_programs(layer: &mut Value, checkout: &Path) {
+    let backends = layer.get_mut("backends").and_then(Value::as_object_mut).into_iter().flatten();
+    for program in backends.filter_map(|(_, backend)| backend.pointer_mut("/command/0")) {
+        if let Some(path) = program.as_str().filter(|path| path.contains('/')) {
+            *program = checkout.join(path).components().collect::<PathBuf>().to_string_lossy().into();
         }
     }
 }

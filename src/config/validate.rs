@@ -136,3 +136,9 @@ pub(super) fn check_names(values: &Values) -> Result<(), Problem> {
     }
     Ok(())
 }
+
+pub(super) fn check_theme(name: &str, known: &[String]) -> Result<(), Problem> {
+    require(known.iter().any(|theme| theme == name), "theme", || {
+        format!("there is no theme `{name}`; {}", suggestion(name, known.iter().map(String::as_str)))
+    })
+}

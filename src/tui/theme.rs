@@ -1,6 +1,5 @@
 //! Themes: a style for each role that text can play, read from TOML.
 
-use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
 
@@ -8,15 +7,8 @@ use anyhow::{Context, Result, anyhow, bail};
 use ratatui::style::{Color, Modifier, Style};
 use toml::{Table, Value};
 
+use crate::config::{BUILT_IN_THEMES, theme_names};
 use crate::mission::{Mark, Role, Speaker};
-
-const BUILT_IN: [(&str, &str); 5] = [
-    ("default", include_str!("../../themes/default.toml")),
-    ("midnight", include_str!("../../themes/midnight.toml")),
-    ("ember", include_str!("../../themes/ember.toml")),
-    ("paper", include_str!("../../themes/paper.toml")),
-    ("mono", include_str!("../../themes/mono.toml")),
-];
 
 macro_rules! roles {
     ($($plain:ident)*; $($field:ident = $name:literal)*) => {
@@ -54,7 +46,7 @@ roles! {
 impl Theme {
     /// The theme that others start from.
     pub fn standard() -> Self {
-        Self::default().with(BUILT_IN[0].1).expect("the default theme is valid")
+        Self::default().with(BUILT_IN_THEMES[0].1).expect("the default theme is valid")
     }
 
     /// This theme with the roles that `source` names replaced.
@@ -135,25 +127,17 @@ impl Wardrobe {
             let theme = fs::read_to_string(&file).map_err(Into::into).and_then(|text| Theme::standard().with(&text));
             return theme.with_context(|| format!("cannot use the theme {}", file.display()));
         }
-        match BUILT_IN.iter().find(|(built_in, _)| *built_in == name) {
+        match BUILT_IN_THEMES.iter().find(|(built_in, _)| *built_in == name) {
             Some((_, source)) => Theme::standard().with(source),
-            None => bail!("there is no theme `{name}`; choose one of {}", self.names().join(", ")),
+            None => bail!("there is no theme `{name}`; choose one of {}", theme_names(&self.folders).join(", ")),
         }
     }
 
     /// The theme that comes after `name`, going round.
     pub fn after(&self, name: &str) -> String {
-        let mut names = self.names();
+        let mut names = theme_names(&self.folders);
         let next = names.iter().position(|other| other == name).map_or(0, |place| (place + 1) % names.len());
         names.swap_remove(next)
-    }
-
-    fn names(&self) -> Vec<String> {
-        let files = self.folders.iter().flat_map(fs::read_dir).flatten().flatten();
-        let own = files.filter_map(|file| Some(file.file_name().to_str()?.strip_suffix(".toml")?.to_owned()));
-        let built_in = BUILT_IN.map(|(name, _)| name.to_owned());
-        let own: BTreeSet<String> = own.filter(|name| !built_in.contains(name)).collect();
-        built_in.into_iter().chain(own).collect()
     }
 }
 
@@ -171,7 +155,7 @@ mod tests {
     #[test]
     fn every_built_in_theme_loads_and_differs_from_the_next() {
         let wardrobe = Wardrobe { folders: vec![] };
-        for (name, _) in BUILT_IN {
+        for (name, _) in BUILT_IN_THEMES {
             assert_ne!(wardrobe.load(name).unwrap(), wardrobe.load(&wardrobe.after(name)).unwrap());
         }
     }

@@ -103,3 +103,34 @@ fn the_manual_lists_every_key() {
     listed.sort_unstable();
     assert_eq!(listed, real);
 }
+
+#[test]
+fn a_theme_that_does_not_exist_is_a_mistake_with_a_line() {
+    let project = Project::new();
+    project.configure("\ntheme = 'midnite'");
+    assert_has(&project.launch(2).stderr, "line 2: `theme`: there is no theme `midnite`; did you mean `midnight`?");
+    project.write(".rivals/themes/midnite.toml", "");
+    project.rivals(&["run", "prd.md"], 3);
+}
+
+#[test]
+fn a_backends_relative_path_is_from_the_checkout_committed_or_not() {
+    let project = Project::new();
+    project.configure("backends.own.command = ['./tools/agent']\nroles.face.backend = 'own'\nlimits.attempts = 1");
+    assert_has(&project.launch(2).stderr, "tools/agent` is not on PATH, or is not executable");
+    project.write("tools/agent", "#!/bin/sh\necho from-the-checkout\n");
+    project.sh("chmod +x tools/agent");
+    project.launch(3);
+    assert_has(&project.rivals(&["logs"], 0).stdout, "from-the-checkout");
+    assert_has(&project.rivals(&["inbox"], 0).stdout, "retry [--note TEXT]");
+}
+
+#[test]
+fn a_command_backend_is_told_its_model_and_the_escalation() {
+    let project = Project::new();
+    project.configure("roles.ba = { model = 'usual', escalate = 'strong' }");
+    project.crew.first("ba", &["exit 1"; 3]);
+    project.launch(0);
+    let models: Vec<String> = project.crew.runs("ba").iter().map(|run| run.env["RIVALS_MODEL"].clone()).collect();
+    assert_eq!(models, ["usual", "usual", "usual", "strong"]);
+}

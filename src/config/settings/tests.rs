@@ -21,7 +21,8 @@ fn later_layers_win_key_by_key() {
         ..Detected::default()
     };
     let flags = Overrides { jobs: Some(7), ..Overrides::default() };
-    let settings = Settings::default().stack(user, repository, flags).unwrap().with_detected(&detected);
+    let settings =
+        Settings::default().stack(user.as_ref(), repository.as_ref(), flags).unwrap().with_detected(&detected);
     assert_eq!((settings.jobs, &*settings.theme), (7, "paper"));
     assert_eq!((settings.limits.attempts, settings.limits.silence.as_secs()), (9, 90));
     let checks = [&settings.checks.setup, &settings.checks.test, &settings.checks.lint].map(Option::as_deref);
@@ -40,8 +41,9 @@ fn faces_commands_count_only_where_there_is_no_test_command() {
 #[test]
 fn a_missing_file_and_an_unrepeated_flag_change_nothing() {
     let flags = Overrides { budget_usd: Some(5.0), ..Overrides::default() };
-    let first = Settings::default().stack(file("jobs = 2"), file("limits.attempts = 2"), flags).unwrap();
-    let again = stored(&first).stack(None, file("limits.attempts = 3"), Overrides::default()).unwrap();
+    let first =
+        Settings::default().stack(file("jobs = 2").as_ref(), file("limits.attempts = 2").as_ref(), flags).unwrap();
+    let again = stored(&first).stack(None, file("limits.attempts = 3").as_ref(), Overrides::default()).unwrap();
     assert_eq!(changes(&first, &again), ["limits.attempts is now 3 (was 2)"]);
 }
 

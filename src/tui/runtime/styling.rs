@@ -9,17 +9,14 @@ use crate::tui::theme::{Theme, Wardrobe};
 
 pub struct Styling {
     checkout: PathBuf,
-    /// The repository's folder of settings, then the user's.
-    homes: Vec<PathBuf>,
     wardrobe: Wardrobe,
     trying: Option<String>,
 }
 
 impl Styling {
     pub fn new(checkout: &Path) -> Self {
-        let homes: Vec<PathBuf> = [config::project_folder(checkout)].into_iter().chain(config::user_folder()).collect();
-        let wardrobe = Wardrobe { folders: homes.iter().map(|home| home.join("themes")).collect() };
-        Self { checkout: checkout.to_owned(), homes, wardrobe, trying: None }
+        let wardrobe = Wardrobe { folders: config::theme_folders(checkout) };
+        Self { checkout: checkout.to_owned(), wardrobe, trying: None }
     }
 
     fn name(&self) -> Result<String> {
@@ -40,8 +37,8 @@ impl Styling {
         self.trying.insert(next)
     }
 
-    /// Where a saved file can change the theme.
+    /// Where a saved file can change the theme: the folders of themes, and those of the configs above them.
     pub fn folders(&self) -> impl Iterator<Item = PathBuf> {
-        self.homes.iter().chain(&self.wardrobe.folders).cloned()
+        self.wardrobe.folders.iter().flat_map(|folder| folder.ancestors().take(2)).map(Path::to_owned)
     }
 }
