@@ -43,6 +43,9 @@ pub fn write(
         }
         Cause::Final | Cause::Escalation => {
             mission.score().inspect(|score| super::score::write(document, score));
+            if decision.cause == Cause::Final && mission.overrides(decision, Verb::Approve) {
+                document.push(Para::new([span("Approving is recorded as an override.", document.theme.warning)]));
+            }
             your_comments(document, comments);
             overview::review(document, mission);
             super::screenshots::write(document, scene, &mission::Lane::Review);

@@ -107,7 +107,8 @@ impl Cockpit {
                 None
             }
             Drop => Some(Dialog::confirm(format!("Drop {}?", decision.item()?), text, send)),
-            _ if mission.overrides(decision, action) => {
+            // Stockwell has passed a `final`, so approving it overrules no rival, whatever the score.
+            _ if decision.kind() != Kind::Final && mission.overrides(decision, action) => {
                 Some(Dialog::confirm("Overrule?", format!("{text} This is recorded as an override."), send))
             }
             Approve if decision.kind() == Kind::Final && !self.outbox.comments.is_empty() => {

@@ -29,16 +29,14 @@ fn agents_started(rig: &Rig) -> usize {
 }
 
 #[test]
-fn approving_against_the_gate_asks_first() {
+fn approving_against_the_gate_is_called_an_override_and_does_not_ask() {
     let mut scenario = Scenario::new(vec![spec("W1")], Rules { item_rejections: 1, ..rules() });
     scenario.answer(&item("W1"), Role::Amy, rejection(Area::Code));
     scenario.decide(Kind::Blocked, Action::Accept).unwrap();
     scenario.settle();
     let mut rig = Rig::new(scenario);
     rig.press("i").shows(" FIX  83/100").shows("! W1 merged over Amy's objection").shows("1 block over 1 item  −8");
-    rig.press("a").shows("the gate says FIX");
-    assert_eq!(rig.sent, []);
-    rig.press("y").shows("Overrides");
+    rig.shows("Approving is recorded as an override").press("a").shows("Overrides");
 }
 
 #[test]
