@@ -5,6 +5,9 @@ use super::job::{Checked, Halt, Job};
 use super::suite::LINT;
 use crate::mission::{CheckReport, Failure, Step};
 
+const NOTHING_TO_SET_ASIDE: &str = "\nNo single test is known to fail, so `accept` can set none aside: no item will pass \
+    until one of them makes the whole command pass. `[checks] junit` gives per-test results for other runners.\n";
+
 impl Job<'_> {
     pub fn whole(&mut self) -> Checked<CheckReport> {
         self.check_whole().map_err(|halt| match halt {
@@ -25,7 +28,11 @@ impl Job<'_> {
         let none_yet = is_baseline && run.found_no_tests();
         if !self.holds(&run) && !none_yet {
             let waivable = self.failing(&run).map(str::to_owned).collect();
-            failures.push(Failure { waivable, ..self.failure(Kind::Test, &test, &run) });
+            let mut failure = Failure { waivable, ..self.failure(Kind::Test, &test, &run) };
+            if is_baseline && failure.waivable.is_empty() {
+                failure.evidence += NOTHING_TO_SET_ASIDE;
+            }
+            failures.push(failure);
         }
         if let Some(lint) = self.lint_command() {
             let run = self.attempt(tree, Kind::Lint, &lint)?;

@@ -58,6 +58,11 @@ fn dispatch(Cli { mission, command }: Cli) -> Result<Exit> {
     let session = || anyhow::Ok(Session::find(&repo()?, mission.as_deref())?);
     let Some(command) = command else { return run::open(mission.as_deref()) };
     match command {
+        Command::Run { .. } if mission.is_some() => {
+            let way_out =
+                "`run` starts a new mission and takes no --mission; `rivals resume --mission ID` carries one on";
+            Err(mission::Refusal(way_out.into()).into())
+        }
         Command::Run { prd, issue, post, backend, base, engine } => {
             let source = prd
                 .map_or_else(|| run::Source::Issue { reference: issue.unwrap_or_default(), post }, run::Source::File);

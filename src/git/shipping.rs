@@ -31,8 +31,8 @@ impl Repo {
         let flags = ["--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", "--quiet", to];
         match checkout.as_the_user("merge").args(flags).run() {
             Err(Error::Command { message, .. }) => Err(Error::unusable(
-                format!("git cannot update the checkout, and has changed nothing:\n{message}\n"),
-                "see to that, and ship again",
+                "git cannot update the checkout, and has changed nothing",
+                format!("see to this, and ship again:\n{message}"),
             )),
             merged => merged.map(drop),
         }

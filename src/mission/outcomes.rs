@@ -2,7 +2,7 @@
 
 use jiff::SignedDuration;
 
-use super::turn::Turn;
+use super::turn::{Turn, listed};
 use super::{
     Cause, Event, Failure, Finish, Hold, Interruption, Judgement, Lane, Outage, Outcome, Role, Step, TaskId, Timestamp,
     counted,
@@ -68,7 +68,11 @@ impl Turn<'_> {
                 let gap = || verdict.gap(owed.iter().copied()).filter(|_| may_pass);
                 match verdict.flaw(role, owed.iter().copied()).or_else(gap) {
                     None => Finish::Judged(verdict),
-                    Some(flaw) => Finish::Failed(Failure::new(format!("invalid verdict: {flaw}"), verdict.summary)),
+                    Some(flaw) => {
+                        // The next try may be a fresh conversation, which must not lose what this one found.
+                        let said = format!("{}\n{}", verdict.summary, listed(&verdict.findings));
+                        Finish::Failed(Failure::new(format!("invalid verdict: {flaw}"), said.trim_end()))
+                    }
                 }
             }
             (Step::Agent(Role::Juror), finish @ Finish::Ruled(_))

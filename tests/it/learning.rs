@@ -165,3 +165,13 @@ fn the_home_screen_holds_a_retro_and_a_finished_mission_can_be_swept() {
     tty.press("W").see("Sweep the mission?").press("y").see("The sweep found no bug");
     assert_eq!(project.crew.runs("sweep").len(), 1);
 }
+
+#[test]
+fn a_rejection_that_is_asked_for_again_keeps_its_findings() {
+    let project = Project::new();
+    project.configure("juror.enabled = true");
+    let blocker = json!({"severity": "blocker", "area": "code", "text": "rounds-twice"});
+    project.crew.first("lynch", &[&answer(&json!({"outcome": "reject", "summary": "No.", "findings": [blocker]}))]);
+    project.launch(0);
+    assert_has(&project.crew.runs("lynch")[1].prompt, "rounds-twice");
+}

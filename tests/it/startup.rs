@@ -134,3 +134,17 @@ fn a_personal_git_config_changes_only_who_commits() {
     assert_eq!(shown, "At Work work@example.com src/W1.txt tests/W1.sh");
     assert_eq!(project.checkout_state(), before);
 }
+
+#[test]
+fn run_with_a_mission_starts_no_second_one() {
+    let project = Project::new();
+    assert_has(&project.rivals(&["run", "prd.md", "--mission", "widgets"], 2).stderr, "rivals resume --mission");
+    assert_eq!(project.crew.order(""), "");
+}
+
+#[test]
+fn a_baseline_that_names_no_test_says_that_accept_sets_none_aside() {
+    let project = Project::new();
+    project.configure("checks.test = 'false'");
+    assert_has(&project.launch(3).stdout, "`accept` can set none aside");
+}

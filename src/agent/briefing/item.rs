@@ -67,7 +67,7 @@ impl Briefing<'_> {
         let alarms = paragraphs([
             labelled("Edited outside the item's scope, for you to rule on by name", &strayed),
             labelled("Locked or protected, altered by a maker and put back", &paths(&item.restored)),
-            labelled("Failed and then passed with no change", &flaky),
+            labelled("Flaky, having failed and then passed with no change", &flaky),
             under(
                 "Each of these hunks could be reverted with every test still passing. It is untested, unneeded, or \
                  has no behaviour to test:",
