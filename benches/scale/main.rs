@@ -144,7 +144,7 @@ fn items(table: &mut Table, times: usize) {
     table.add("TUI: attach", time(attached));
     std::thread::sleep(Duration::from_secs(1));
     let screens = [
-        ("TUI: an item", "\r", "Overview"),
+        ("TUI: an item", "j\r", "Overview"),
         ("TUI: the final review", "i", "Widgets work"),
         ("TUI: the mission's diff", "D", "widget_1("),
         ("TUI: the summary", "S", "Summary"),
@@ -160,7 +160,7 @@ fn output(table: &mut Table, times: usize) {
     let (took, peak) = meter::run(&project, &["logs", "W1"]);
     table.add("`logs W1`", format!("{}, {peak:.0} MiB", time(took)));
     let (mut tty, _) = opening(&project, &[], "Murdock");
-    tty.press("\r").see("Overview");
+    tty.press("j\r").see("Overview");
     table.add("TUI: that run's output", time(timed(|| tty.press("h[[[[[[[[").see("rounded once"))));
     table.add("TUI: peak memory", format!("{:.0} MiB", meter::mebibytes(tty.pid(), "status", "VmHWM")));
 }
