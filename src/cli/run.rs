@@ -11,7 +11,7 @@ use super::progress::Printer;
 use super::{Exit, repo};
 use crate::engine::{self, Error, Launch, Mode, Options, Prd, Session};
 use crate::mission::Command;
-use crate::store::Archive;
+use crate::store::{Archive, Follower};
 use crate::tui::{self, Start};
 
 const LOG_DAYS: usize = 7;
@@ -34,11 +34,14 @@ pub fn open(id: Option<&str>) -> Result<Exit> {
     if !has_terminal() {
         return Err(Error::refused("the TUI needs a terminal; try `rivals status`, or `rivals --help`").into());
     }
-    let start = match (id, Archive::of(repo.common_dir()).latest()) {
-        (Some(_), _) => Start::Mission(Session::find(&repo, id)?),
-        (None, Some(dir)) if !dir.load()?.is_over() => Start::Mission(Session { repo: repo.clone(), dir }),
-        (None, _) => Start::Home,
-    };
+    let mut start = Start::Home;
+    if id.is_some() || Archive::of(repo.common_dir()).latest().is_some() {
+        let session = Session::find(&repo, id)?;
+        let follower = Follower::open(&session.dir)?;
+        if id.is_some() || !follower.mission().is_over() {
+            start = Start::Mission(session, follower.into());
+        }
+    }
     tui::run(repo, start, Options::default())?;
     Ok(Exit::Done)
 }
@@ -64,17 +67,19 @@ pub fn start(source: Source, backend: Option<String>, base: Option<String>, args
 }
 
 pub fn resume(session: &Session, args: &EngineArgs) -> Result<Exit> {
-    let mission = session.dir.load()?;
-    if mission.abandoned.is_some() {
-        return Err(
-            Error::Refused(format!("the mission {} was abandoned; `rivals run` starts another", mission.id())).into()
-        );
+    if args.output.is_headless() {
+        return drive(session, &args.options(), args.output);
     }
-    if mission.paused && !mission.is_over() && !args.output.is_headless() {
+    let follower = Follower::open(&session.dir)?;
+    if follower.mission().paused && !follower.mission().is_over() {
         session.send(Command::Pause(false))?;
     }
-    drop(mission);
-    drive(session, &args.options(), args.output)
+    watch(session, follower, &args.options())
+}
+
+fn watch(session: &Session, follower: Follower, options: &Options) -> Result<Exit> {
+    tui::run(session.repo.clone(), Start::Mission(session.clone(), follower.into()), options.clone())?;
+    Ok(Exit::Done)
 }
 
 pub fn sweep(session: &Session, args: &EngineArgs) -> Result<Exit> {
@@ -92,8 +97,7 @@ pub fn sweep(session: &Session, args: &EngineArgs) -> Result<Exit> {
 
 pub fn drive(session: &Session, options: &Options, output: OutputArgs) -> Result<Exit> {
     if !output.is_headless() {
-        tui::run(session.repo.clone(), Start::Mission(session.clone()), options.clone())?;
-        return Ok(Exit::Done);
+        return watch(session, Follower::open(&session.dir)?, options);
     }
     keep_a_log();
     let mut printer = Printer::new(output.json);

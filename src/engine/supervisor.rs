@@ -88,6 +88,10 @@ pub fn run(session: &Session, options: &Options, mode: Mode, observer: &mut dyn 
     })?;
     let clerk = Clerk::open(session, lock)?;
     if clerk.mission.is_over() && clerk.mission.running.is_empty() && clerk.mission.posts_due().next().is_none() {
+        if clerk.mission.abandoned.is_some() && mode == Mode::Foreground {
+            let id = clerk.mission.id();
+            return Err(Error::Refused(format!("the mission {id} was abandoned; `rivals run` starts another")));
+        }
         return Ok((ending(&clerk.mission), clerk.mission));
     }
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();

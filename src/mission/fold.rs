@@ -1,7 +1,7 @@
 //! How each event changes a mission. No rule lives here.
 
 use super::{
-    Counter, Entry, Event, Gate, Happening, Item, ItemId, ItemSpec, Lane, Lock, Mission, Origin, Outcome, Plan,
+    Counter, Entry, Event, Finish, Gate, Happening, Item, ItemId, ItemSpec, Lane, Lock, Mission, Origin, Outcome, Plan,
     Planning, Progress, Proof, Record, Role, Rules, Step, Task, TaskId, Timestamp, Track,
 };
 
@@ -244,7 +244,12 @@ impl Mission {
         Ok(())
     }
 
-    fn end_task(&mut self, id: TaskId, outcome: Box<Outcome>) -> Applied {
+    fn end_task(&mut self, id: TaskId, mut outcome: Box<Outcome>) -> Applied {
+        // Verdicts are kept for good, and their lists were read with room to spare.
+        if let Finish::Judged(verdict) = &mut outcome.finish {
+            verdict.findings.shrink_to_fit();
+            verdict.coverage.shrink_to_fit();
+        }
         let place = self.running.iter().position(|running| *running == id).ok_or(Inconsistency("a task"))?;
         self.running.remove(place);
         self.track_of(id)?.running.retain(|running| *running != id);

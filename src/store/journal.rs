@@ -1,8 +1,9 @@
 //! The journal: a header line, then one record a line.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, Seek, SeekFrom, Write};
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
+use std::thread;
 
 use serde::{Deserialize, Serialize};
 
@@ -11,6 +12,10 @@ use crate::mission::{Mission, Origin, Record};
 
 /// Goes up when a journal would be misread by an earlier release.
 pub const FORMAT: u32 = 1;
+/// How much of the journal is in memory at once, in bytes.
+const BLOCK: u64 = 256 << 10;
+/// In lines.
+const WORTH_A_THREAD: usize = 64;
 
 #[derive(Serialize, Deserialize)]
 struct Header<O> {
@@ -56,26 +61,47 @@ impl Follower {
     pub fn refresh(&mut self) -> Result<bool> {
         let mut file = File::open(&self.path).map_err(failed("read", &self.path))?;
         file.seek(SeekFrom::Start(self.offset)).map_err(failed("read", &self.path))?;
-        let mut reader = BufReader::with_capacity(1 << 16, file);
-        let (before, mut line) = (self.offset, Vec::new());
+        let (mut reader, mut block, before) = (BufReader::new(file), Vec::new(), self.offset);
         loop {
-            line.clear();
-            reader.read_until(b'\n', &mut line).map_err(failed("read", &self.path))?;
-            if line.last() != Some(&b'\n') {
+            block.clear();
+            let mut read = || {
+                (&mut reader).take(BLOCK).read_to_end(&mut block)?;
+                reader.read_until(b'\n', &mut block)?;
+                Ok(reader.fill_buf()?.is_empty())
+            };
+            let at_the_end = read().map_err(failed("read", &self.path))?;
+            let mut start = 0;
+            let line = |end: usize| &block[std::mem::replace(&mut start, end + 1)..=end];
+            let lines: Vec<&[u8]> = memchr::memchr_iter(b'\n', &block).map(line).collect();
+            let is_whole = start == block.len();
+            self.take_in(&lines, at_the_end && is_whole)?;
+            if at_the_end || !is_whole {
                 return Ok(self.offset > before);
             }
-            let damaged = |why: String| Error::Damaged { path: self.path.clone(), line: self.lines + 1, why };
-            match serde_json::from_slice::<Record>(&line) {
-                Ok(record) => self.mission.apply(record).map_err(|why| damaged(why.to_string()))?,
-                // A power cut can leave the last line its full length, with a hole in it.
-                Err(error) if !error.is_data() && reader.fill_buf().is_ok_and(<[u8]>::is_empty) => {
-                    return Ok(self.offset > before);
-                }
-                Err(error) => return Err(damaged(complaint(&error))),
-            }
-            self.offset += line.len() as u64;
-            self.lines += 1;
         }
+    }
+
+    /// Parsing is most of the cost of a replay, so a second thread parses the later lines while the earlier apply.
+    fn take_in(&mut self, lines: &[&[u8]], ends_the_journal: bool) -> Result<()> {
+        let parse = |line: &&[u8]| serde_json::from_slice::<Record>(line);
+        let (earlier, later) =
+            lines.split_at(if lines.len() < WORTH_A_THREAD { lines.len() } else { lines.len() * 2 / 5 });
+        thread::scope(|scope| {
+            let ahead = (!later.is_empty()).then(|| scope.spawn(|| later.iter().map(parse).collect::<Vec<_>>()));
+            let later = ahead.into_iter().flat_map(|thread| thread.join().expect("parsing does not panic"));
+            for (index, record) in earlier.iter().map(parse).chain(later).enumerate() {
+                let damaged = |why: String| Error::Damaged { path: self.path.clone(), line: self.lines + 1, why };
+                match record {
+                    Ok(record) => self.mission.apply(record).map_err(|why| damaged(why.to_string()))?,
+                    // A power cut can leave the last line its full length, with a hole in it.
+                    Err(error) if !error.is_data() && ends_the_journal && index + 1 == lines.len() => break,
+                    Err(error) => return Err(damaged(complaint(&error))),
+                }
+                self.offset += lines[index].len() as u64;
+                self.lines += 1;
+            }
+            Ok(())
+        })
     }
 }
 
@@ -178,6 +204,22 @@ mod tests {
 
     fn line_of(bytes: &[u8], offset: usize) -> usize {
         bytes[..offset].iter().filter(|byte| **byte == b'\n').count() + 1
+    }
+
+    #[test]
+    fn a_journal_of_many_blocks_replays_whole_and_its_damage_is_placed() {
+        let (_folder, dir, states) = stored(1);
+        let notice =
+            |number| format!("{{\"at\":\"2027-01-01T00:00:00Z\",\"events\":[{{\"noticed\":\"{number:0200}\"}}]}}\n");
+        let mut text = std::fs::read_to_string(dir.journal()).unwrap() + &(0..4000).map(notice).collect::<String>();
+        std::fs::write(dir.journal(), &text).unwrap();
+        let mission = dir.load().unwrap();
+        let added = mission.feed[states.last().unwrap().feed.len()..].iter().map(|entry| mission.remark(entry).text);
+        assert!(added.eq((0..4000).map(|number| format!("{number:0200}"))));
+
+        text = text.replace(&notice(3000), "not json\n");
+        std::fs::write(dir.journal(), &text).unwrap();
+        assert!(matches!(dir.load(), Err(Error::Damaged { line, .. }) if line == states.len() + 3001));
     }
 
     proptest! {

@@ -28,10 +28,12 @@ mod theme;
 pub use runtime::run;
 
 use crate::engine::Session;
+use crate::store::Follower;
 
 pub enum Start {
     Home,
-    Mission(Session),
+    /// With the mission as the caller has read it, so that a long journal is replayed once.
+    Mission(Session, Box<Follower>),
 }
 
 /// What becomes of the agents when the person leaves.

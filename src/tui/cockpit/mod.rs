@@ -83,10 +83,14 @@ pub struct Cockpit {
 
 impl Cockpit {
     pub fn open(repo: Repo, dir: MissionDir) -> store::Result<Self> {
-        let (follower, mut board) = (Follower::open(&dir)?, Board::new());
+        Follower::open(&dir).map(|follower| Self::following(repo, dir, follower))
+    }
+
+    pub fn following(repo: Repo, dir: MissionDir, follower: Follower) -> Self {
+        let mut board = Board::new();
         board.arrange(follower.mission());
         let view = if follower.mission().is_over() { View::Summary(Pager::default()) } else { View::Board };
-        Ok(Self { engine: Engine::Running, repo, dir, follower, board, view, outbox: Outbox::default() })
+        Self { engine: Engine::Running, repo, dir, follower, board, view, outbox: Outbox::default() }
     }
 
     pub fn mission(&self) -> &Mission {

@@ -72,8 +72,8 @@ struct Runtime {
 pub fn run(repo: Repo, start: Start, options: Options) -> Result<()> {
     let (open, session) = match start {
         Start::Home => (Open::Home(Home::new(repo.clone(), options.clone()).into()), None),
-        Start::Mission(session) => {
-            (Open::Mission(Cockpit::open(repo.clone(), session.dir.clone())?.into()), Some(session))
+        Start::Mission(session, follower) => {
+            (Open::Mission(Cockpit::following(repo.clone(), session.dir.clone(), *follower).into()), Some(session))
         }
     };
     let ((wakes, woken), (errands, to_run)) = (mpsc::channel(), mpsc::channel::<Errand>());
