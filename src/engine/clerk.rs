@@ -96,6 +96,7 @@ impl Clerk {
     fn reload(&mut self, yes: bool, overrides: Overrides) -> Result<()> {
         let settings = self.settings.reload(self.session.repo.root(), overrides)?;
         check_usable(&settings)?;
+        self.session.dir.copy_guidance(&config::project_folder(self.session.repo.root()))?;
         self.put_in_force(settings, yes)
     }
 

@@ -4,7 +4,7 @@ use super::desk::Desk;
 use super::live::Live;
 use super::work::{Errand, Stop};
 use crate::agent::{self, Brief, Materials, Post};
-use crate::config::{project_folder, read_text};
+use crate::config::read_text;
 use crate::git::Repo;
 use crate::mission::{Commit, Outcome, Role, Sink};
 use crate::process::Site;
@@ -26,7 +26,7 @@ pub fn run_agent(
     let (whole, since) = (diff(&brief.diff)?, diff(&brief.since)?);
     let subjects = if brief.role == Role::Face { repo.recent_subjects(&errand.from, SUBJECTS)? } else { Vec::new() };
     let commands: Vec<_> = settings.checks.commands().collect();
-    let (folder, rivals_folder) = (dir.task(errand.task), project_folder(repo.root()));
+    let (folder, rivals_folder) = (dir.task(errand.task), dir.guidance());
     let [failed_log, red_log] = [brief.failed_task, brief.red_task].map(|task| Some(dir.log(task?)));
     let live = Live::open(errand, brief, desk, site, log)?;
     let materials = Materials {

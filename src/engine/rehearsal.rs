@@ -27,6 +27,7 @@ impl Rehearsal {
         let lock = Lock::try_take(&session.dir)?.ok_or_else(|| Error::Failed("the new mission is in use".into()))?;
         let mut clerk = Clerk::open(&session, lock)?;
         clerk.settings = Arc::new(settings);
+        session.dir.copy_guidance(&crate::config::project_folder(repo.root()))?;
         repo.create_branch(&clerk.mission.origin.branch, &clerk.mission.base)?;
         let context = supervisor::context(&clerk, text, Arc::new(session.ledger()))?;
         Ok(Self { clerk, context, desks: Desks::default() })

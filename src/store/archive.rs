@@ -104,6 +104,30 @@ impl MissionDir {
         fs::read_to_string(self.prd()).map_err(failed("read", &self.prd()))
     }
 
+    /// The mission's copy of the project's prompt overrides and lessons.
+    pub fn guidance(&self) -> PathBuf {
+        self.path.join("guidance")
+    }
+
+    /// Brings that copy up to date. A file that has gone missing, as when the person switches branch, stays in force.
+    pub fn copy_guidance(&self, from: &Path) -> Result<()> {
+        for folder in ["agents", "memory"] {
+            let files = fs::read_dir(from.join(folder)).into_iter().flatten().flatten().map(|entry| entry.path());
+            for file in files.filter(|file| file.is_file() && file.extension().is_some_and(|ending| ending == "md")) {
+                let to = self.guidance().join(folder);
+                // A task may be reading the old copy just now.
+                let copy = || {
+                    fs::create_dir_all(&to)?;
+                    let mut draft = tempfile::NamedTempFile::new_in(&to)?;
+                    std::io::copy(&mut File::open(&file)?, &mut draft)?;
+                    draft.persist(to.join(file.file_name().unwrap_or_default())).map_err(|error| error.error)
+                };
+                copy().map_err(failed("copy", &file))?;
+            }
+        }
+        Ok(())
+    }
+
     /// The folder of a task's prompt, log and evidence.
     pub fn task(&self, task: TaskId) -> PathBuf {
         self.path.join("tasks").join(task.to_string())

@@ -98,12 +98,14 @@ fn a_change_of_config_is_shown_and_a_missing_file_changes_nothing() {
     let project = Project::new();
     project.crew.on("lynch", "reject code no");
     project.configure("limits.item_rejections = 3");
+    project.write(".rivals/agents/lynch.md", "Mind the house rule.");
     project.rivals(&["run", "prd.md"], 3);
     project.configure("limits.item_rejections = 2");
     assert_has(&project.rivals(&["resume"], 3).stdout, "item_rejections");
     std::fs::remove_dir_all(project.repo.join(".rivals")).unwrap();
     project.resume(3);
     assert_eq!(project.card("W1")["rejections"], 2);
+    assert_has(&project.crew.runs("lynch")[0].prompt, "Mind the house rule.");
 }
 
 #[test]
