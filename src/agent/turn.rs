@@ -122,8 +122,10 @@ pub fn ask<T: DeserializeOwned + JsonSchema>(request: &Request, post: &Post, sin
         pane.notice("The earlier conversation is gone, so this run starts a new one.");
         result = turn.take(&mut pane);
     }
+    // An agent may answer without having said a word on the way.
+    let heard = pane.responded() || result.is_ok() || result == Err(Halt::no_answer());
     let result = result.and_then(|value| answer::parse(value, &turn.site.mask));
-    let conversation = turn.conversation(&pane).filter(|_| !matches!(result, Err(Halt::Refused(_) | Halt::Forgotten)));
+    let conversation = turn.conversation(heard).filter(|_| !matches!(result, Err(Halt::Refused(_) | Halt::Forgotten)));
     let answer = result.map_err(|halt| turn.finish(halt, &mut pane));
     pane.close();
     Reply { answer, usage: turn.tally.usage, conversation }
@@ -187,9 +189,9 @@ impl Turn<'_> {
         }
     }
 
-    fn conversation(&self, pane: &Pane) -> Option<Conversation> {
+    fn conversation(&self, heard: bool) -> Option<Conversation> {
         match &self.tally.conversation {
-            Some(id) if pane.responded() => {
+            Some(id) if heard => {
                 let told = self.request.prompt.digests();
                 Some(Conversation { id: id.clone(), slot: self.post.slot, total: self.tally.total, told })
             }

@@ -96,6 +96,16 @@ fn a_cli_that_lingers_after_its_result_is_stopped_and_the_result_counts() {
 }
 
 #[test]
+fn an_agent_that_answers_without_a_word_is_resumed_with_only_what_is_new() {
+    let init = r#"echo '{"type": "system", "subtype": "init", "session_id": "quiet"}'"#;
+    let (seat, _home) = seat("claude", &format!("cat > heard; echo \"$0 $*\" > flags; {init}; {CLAUDE_PASS}"), "");
+    let first = seat.ask("Go.", None);
+    seat.ask("Again.", first.conversation()).verdict();
+    assert!(seat.read("flags").unwrap().contains("--resume quiet"));
+    assert!(seat.read("heard").unwrap().contains("only what is new"));
+}
+
+#[test]
 fn a_flood_of_events_loses_none() {
     let event = r#"{"type": "assistant", "message": {"content": [{"type": "text", "text": "evt%g\n"}]}}"#;
     let asked = ask("claude", &format!("seq -f '{event}' 50000; {CLAUDE_PASS}"), "");
