@@ -133,13 +133,15 @@ impl Columns {
         widths
     }
 
-    /// A column's name, and how many cards it has.
+    /// A column's name, and how many items it has. The cards for the plan and the checks are not items.
     fn heading(&self, column: usize, mission: &Mission, theme: &Theme) -> [Span; 2] {
         let (stage, role) = STAGES[column];
-        let (style, tally) = match self.lanes[column].len() {
+        let (lanes, busy) = (&self.lanes[column], colour(column, theme).patch(theme.strong));
+        let (style, tally) = match lanes.iter().filter_map(Lane::item).count() {
+            0 if !lanes.is_empty() => (busy, plain("")),
             0 if stage <= Stage::Sosa && mission.plan.is_some() => (colour(column, theme), span(" ✓", theme.passed)),
             0 => (role.map_or(theme.muted, |role| theme.agent(role)), plain("")),
-            count => (colour(column, theme).patch(theme.strong), span(format!(" {count}"), theme.muted)),
+            count => (busy, span(format!(" {count}"), theme.muted)),
         };
         [span(stage.name(), style), tally]
     }
@@ -168,8 +170,9 @@ impl Columns {
             rest = split_left(rest, wide + gap).1;
 
             let ([title, tally], colour) = (self.heading(column, mission, theme), colour(column, theme));
+            let dot = if tally.content.is_empty() { "" } else { " ·" };
             let job =
-                role.filter(|_| !lanes.is_empty()).map(|role| span(format!(" {} ·", crew::job(role)), theme.muted));
+                role.filter(|_| !lanes.is_empty()).map(|role| span(format!(" {}{dot}", crew::job(role)), theme.muted));
             let fullest = [vec![title.clone()], Vec::from_iter(job), vec![tally.clone()]].concat();
             let fitting =
                 [fullest, vec![title.clone(), tally]].into_iter().find(|heading| width(heading) <= wide.into());
