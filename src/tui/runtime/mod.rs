@@ -107,7 +107,8 @@ pub fn run(repo: Repo, start: Start, options: Options) -> Result<()> {
 fn read_input(wakes: &Sender<Wake>) -> Result<()> {
     loop {
         let mut events = vec![event::read()?];
-        while event::poll(Duration::ZERO)? {
+        // With no time at all, crossterm would not look.
+        while event::poll(Duration::from_micros(50))? {
             events.push(event::read()?);
         }
         let (busy, handled) = mpsc::channel();
