@@ -1,6 +1,4 @@
 //! The supervisor's end of a keeper, and the messages that pass between them.
-//!
-//! Starting a keeper costs more than starting most programs, so one whose tree has ended waits for the next.
 
 use std::ffi::{OsStr, OsString};
 use std::io::{self, IoSlice, IoSliceMut, Read, Write};
@@ -11,7 +9,6 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
-use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 
 use rustix::io::{FdFlags, fcntl_setfd, retry_on_intr};
 use rustix::net::{
@@ -19,10 +16,7 @@ use rustix::net::{
 };
 
 use super::keeper::KEEPER_ARGUMENT;
-use super::{Environment, platform};
-
-const MOST_IDLE: usize = 2;
-static IDLE: Mutex<Vec<Keeper>> = Mutex::new(Vec::new());
+use super::{Environment, platform, spares};
 
 /// A program for a keeper to run.
 pub struct Launch {
@@ -130,7 +124,7 @@ impl Keeper {
     pub fn run(launch: &Launch) -> io::Result<Self> {
         let message = launch.encode()?;
         let keeper = loop {
-            let waiting = idle().pop();
+            let waiting = spares::take();
             let is_new = waiting.is_none();
             let keeper = waiting.map_or_else(Self::start, Ok)?;
             match keeper.send(launch, &message) {
@@ -143,7 +137,7 @@ impl Keeper {
         match keeper.number()? {
             0 => Ok(keeper),
             errno => {
-                keeper.release();
+                spares::keep(keeper);
                 Err(io::Error::from_raw_os_error(errno))
             }
         }
@@ -183,21 +177,6 @@ impl Keeper {
     pub fn number(&self) -> io::Result<i32> {
         read_number(&self.socket).map_err(|_| io::Error::other("its keeper process ended"))
     }
-
-    /// Keeps a keeper whose tree has ended for the next program.
-    pub fn release(self) {
-        static DISMISS_AT_EXIT: Once = Once::new();
-        extern "C" fn dismiss() {
-            idle().clear();
-        }
-        // They would leave by themselves, but a moment after a caller has seen this process exit.
-        // SAFETY: `dismiss` lives as long as the program.
-        DISMISS_AT_EXIT.call_once(|| _ = unsafe { libc::atexit(dismiss) });
-        let mut idle = idle();
-        if idle.len() < MOST_IDLE {
-            idle.push(self);
-        }
-    }
 }
 
 impl AsFd for Keeper {
@@ -211,8 +190,4 @@ impl Drop for Keeper {
         let _ = self.process.kill();
         let _ = self.process.wait();
     }
-}
-
-fn idle() -> MutexGuard<'static, Vec<Keeper>> {
-    IDLE.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -16,6 +16,7 @@ mod link;
 mod mask;
 mod sandbox;
 mod site;
+mod spares;
 mod system;
 mod table;
 mod tree;

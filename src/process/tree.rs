@@ -16,7 +16,7 @@ use super::cancel::Bell;
 use super::lines::{CHUNK, LINE_LIMIT, Lines};
 use super::link::{Keeper, Launch, Stop};
 use super::table::{self, KILL_PATIENCE, TREE_VARIABLE};
-use super::{Cancel, Error, Mask, Site, platform};
+use super::{Cancel, Error, Mask, Site, platform, spares};
 
 /// Agent CLIs take a fraction of a second to report their cost after an interrupt.
 const GRACES: [(Stop, Duration); 3] = [
@@ -239,7 +239,7 @@ impl Tree {
     fn finish(&mut self, answer: Option<i32>) -> ExitStatus {
         let status = ExitStatus::from_raw(answer.unwrap_or(libc::SIGKILL));
         match std::mem::replace(&mut self.life, Life::Ended(status)) {
-            Life::Running(keeper) if answer.is_some() => keeper.release(),
+            Life::Running(keeper) if answer.is_some() => spares::keep(keeper),
             lost => {
                 drop(lost);
                 table::end_all(|| table::marked(TREE_VARIABLE, self.id.as_ref()));

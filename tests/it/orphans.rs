@@ -53,6 +53,19 @@ fn a_killed_engine_leaves_no_orphans_even_without_a_resume() {
 
 #[test]
 #[cfg(target_os = "linux")]
+fn while_one_agent_works_only_its_keeper_stays_and_the_mission_goes_on() {
+    let project = Project::new();
+    project.crew.on("lynch", "raise lynch; await go; pass");
+    let mut engine = project.background(RUN);
+    project.until("Lynch reviews", || project.crew.raised("lynch"));
+    project.until("the spare keepers are gone", || project.keepers(&engine).len() == 1);
+    project.crew.raise("go");
+    assert_eq!(engine.wait().unwrap().code(), Some(0));
+    project.assert_tidy();
+}
+
+#[test]
+#[cfg(target_os = "linux")]
 fn resume_stops_a_writer_that_outlived_the_keepers_before_using_its_worktree() {
     let project = Project::new();
     let writer = "(trap '' TERM; while [ -d $crew ]; do echo x >>src/litter.txt; raise writing; sleep 0.01; done) >/dev/null 2>&1 &";

@@ -52,12 +52,14 @@ impl Project {
         fs::read_to_string(self.crew.folder.join("flags/daemon")).unwrap().parse().unwrap()
     }
 
+    pub fn keepers(&self, engine: &Child) -> Vec<u32> {
+        self.processes().into_iter().filter(|&pid| figure(pid, "PPid") == Some(engine.id().into())).collect()
+    }
+
     /// Kills the engine and its keepers, so that none of them sees another go.
     pub fn kill_with_keepers(&self, engine: Child) {
         signal(engine.id(), Signal::STOP);
-        let mut keepers = self.processes();
-        keepers.retain(|&pid| figure(pid, "PPid") == Some(engine.id().into()));
-        keepers.into_iter().for_each(|keeper| signal(keeper, Signal::KILL));
+        self.keepers(&engine).into_iter().for_each(|keeper| signal(keeper, Signal::KILL));
         kill_9(engine);
     }
 
