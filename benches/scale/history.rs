@@ -4,7 +4,7 @@ use std::fs;
 
 use rivals::mission::{Action, Area, CheckReport, Command, Coverage, Finding, Finish, Input, Judgement, Mission};
 use rivals::mission::{Record, Role, Ruling, Step, Timestamp, Verdict};
-use rivals::store::{Archive, Journal, Lock};
+use rivals::store::{Archive, EngineLock, Journal};
 
 use crate::support::Project;
 
@@ -14,7 +14,7 @@ pub fn lengthen(project: &Project, events: usize) {
     let stored = fs::read_to_string(dir.journal()).unwrap();
     let mut count: usize =
         stored.lines().skip(1).map(|line| serde_json::from_str::<Record>(line).unwrap().events.len()).sum();
-    let (mut journal, mut mission) = Journal::open(&dir, Lock::try_take(&dir).unwrap().unwrap()).unwrap();
+    let (mut journal, mut mission) = Journal::open(&dir, EngineLock::try_take(&dir).unwrap().unwrap()).unwrap();
     loop {
         let input = match mission.running.first() {
             Some(task) => Input::Ended(*task, honest(&mission, mission.task(*task).step).into()),

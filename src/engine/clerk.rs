@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Error, Options, Result, Session};
 use crate::config::{self, Overrides, Settings};
 use crate::mission::{Action, Command, Event, Input, Mission, Role, Rules, TaskId, Timestamp};
-use crate::store::{Journal, Lock};
+use crate::store::{EngineLock, Journal};
 use crate::{agent, browser, checks, process};
 
 pub struct Clerk {
@@ -16,7 +16,7 @@ pub struct Clerk {
 }
 
 impl Clerk {
-    pub fn open(session: &Session, lock: Lock) -> Result<Self> {
+    pub fn open(session: &Session, lock: EngineLock) -> Result<Self> {
         let (journal, mission) = Journal::open(&session.dir, lock)?;
         Ok(Self { session: session.clone(), settings: Arc::new(stored_settings(&mission)?), mission, journal })
     }

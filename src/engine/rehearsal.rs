@@ -11,7 +11,7 @@ use crate::config::Settings;
 use crate::git::{Pool, Repo};
 use crate::mission::{Input, Mission, Outcome, Task, TaskId, Timestamp};
 use crate::process::{self, Cancel};
-use crate::store::Lock;
+use crate::store::EngineLock;
 
 pub struct Rehearsal {
     clerk: Clerk,
@@ -24,7 +24,8 @@ impl Rehearsal {
     pub fn begin(repo: &Repo, prd: Prd, settings: Settings) -> Result<Self> {
         let text = prd.text.as_str().into();
         let session = Launch::with_settings(repo, prd, settings.clone())?.create()?;
-        let lock = Lock::try_take(&session.dir)?.ok_or_else(|| Error::Failed("the new mission is in use".into()))?;
+        let lock =
+            EngineLock::try_take(&session.dir)?.ok_or_else(|| Error::Failed("the new mission is in use".into()))?;
         let mut clerk = Clerk::open(&session, lock)?;
         clerk.settings = Arc::new(settings);
         session.dir.copy_guidance(&crate::config::project_folder(repo.root()))?;

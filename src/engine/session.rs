@@ -16,13 +16,13 @@ use crate::config::Settings;
 use crate::git::{Pool, Repo};
 use crate::mission::{Command, Mission};
 use crate::process;
-use crate::store::{Archive, Lock, MissionDir};
+use crate::store::{Archive, EngineLock, MissionDir};
 
 /// Longer than an engine takes to replay a journal, or to stop its agents and checkpoint their work.
 const PATIENCE: Duration = Duration::from_secs(120);
 const GLANCE: Duration = Duration::from_millis(3);
 
-/// Asking about a [`Lock`] would release one that another thread of this process holds.
+/// Asking about a [`EngineLock`] would release one that another thread of this process holds.
 fn one_thread_at_a_time() -> MutexGuard<'static, ()> {
     static LOCK_FILES: Mutex<()> = Mutex::new(());
     LOCK_FILES.lock().unwrap_or_else(PoisonError::into_inner)
@@ -80,7 +80,7 @@ impl Session {
 
     pub fn is_running(&self) -> bool {
         let _guard = one_thread_at_a_time();
-        Lock::holder(&self.dir).is_some()
+        EngineLock::holder(&self.dir).is_some()
     }
 
     /// A live engine acts on it at once. Without one it is recorded, for `resume`.
@@ -88,7 +88,7 @@ impl Session {
         let request = Request::Command(command.clone());
         persist(|| {
             let guard = one_thread_at_a_time();
-            let Some(lock) = Lock::try_take(&self.dir)? else {
+            let Some(lock) = EngineLock::try_take(&self.dir)? else {
                 drop(guard);
                 return Ok(self.ask(&request)?.map(drop));
             };

@@ -19,7 +19,7 @@ use super::{Error, Options, Result, Session, materials, recovery, session};
 use crate::config::Settings;
 use crate::mission::{Commit, Entry, Input, Kind, Lane, Mission, ProposedChecks, Receipt, Task, TaskId, Timestamp};
 use crate::process::Cancel;
-use crate::store::Lock;
+use crate::store::EngineLock;
 use crate::{checks, mission};
 
 /// How long a detached engine with nothing to do waits for the screen that started it.
@@ -82,7 +82,7 @@ struct Supervisor<'a> {
 /// Runs the mission until it needs a person, ends or is stopped, and returns it as it then stands.
 pub fn run(session: &Session, options: &Options, mode: Mode, observer: &mut dyn Observer) -> Result<(Ending, Mission)> {
     session::refuse_agents()?;
-    let lock = Lock::try_take(&session.dir)?.ok_or_else(|| {
+    let lock = EngineLock::try_take(&session.dir)?.ok_or_else(|| {
         let id = session.dir.id();
         Error::Refused(format!("the mission {id} is already running; `rivals` shows it, and `rivals stop` stops it"))
     })?;

@@ -72,7 +72,7 @@ impl Errand {
             task: task.id,
             item: task.lane.item().cloned(),
             from: task.from.clone(),
-            backend: task.backend.clone(),
+            backend: task.backend.as_deref().map(str::to_owned),
             budget_left_usd: mission.budget_usd() - mission.cost_usd.unwrap_or(0.0),
             cancel: Cancel::new(),
             order: Order::of(mission, task),

@@ -1,6 +1,7 @@
 //! The journal's vocabulary. Events state what was decided, not why, so a stored mission replays the same under
 //! later rules. Once released, a variant keeps its name and its meaning.
 
+use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 
 use super::task::is_default;
@@ -74,7 +75,7 @@ pub enum Event {
         lane: Lane,
         step: Step,
         #[serde(default, skip_serializing_if = "is_default")]
-        backend: Option<String>,
+        backend: Option<CompactString>,
     },
     TaskEnded {
         task: TaskId,

@@ -1,5 +1,7 @@
 //! How each event changes a mission. No rule lives here.
 
+use compact_str::CompactString;
+
 use super::{
     Counter, Entry, Event, Finish, Gate, Happening, Item, ItemId, ItemSpec, Lane, Lock, Mission, Origin, Outcome, Plan,
     Planning, Progress, Proof, Record, Role, Rules, Step, Task, TaskId, Timestamp, Track,
@@ -31,6 +33,7 @@ impl Mission {
             review: Track::default(),
             sweep: Track::default(),
             items: Default::default(),
+            landed: Default::default(),
             reviewed: None,
             tasks: Vec::new(),
             running: Vec::new(),
@@ -148,7 +151,7 @@ impl Mission {
             Event::Merged { item, commit } => {
                 self.tip = commit.clone();
                 // Rework that changed nothing lands nothing, and reports the tip as it was.
-                let is_new = !self.items.values().any(|item| item.commits.contains(&commit));
+                let is_new = self.landed.insert(commit.clone());
                 let item = self.item_mut(&item)?;
                 if is_new || item.commits.is_empty() {
                     item.commits.push(commit);
@@ -222,7 +225,7 @@ impl Mission {
         }
     }
 
-    fn start_task(&mut self, id: TaskId, lane: Lane, step: Step, backend: Option<String>) -> Applied {
+    fn start_task(&mut self, id: TaskId, lane: Lane, step: Step, backend: Option<CompactString>) -> Applied {
         if id.0 as usize != self.tasks.len() + 1 {
             return Err(Inconsistency("a task"));
         }

@@ -4,27 +4,30 @@ use std::borrow::Borrow;
 use std::fmt;
 use std::ops::Deref;
 use std::str::FromStr;
+use std::sync::Arc;
 
+use compact_str::CompactString;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+/// Every task names its item and its commit, so each is held in a form that is copied without allocating.
 macro_rules! text_id {
-    ($(#[$doc:meta])* $name:ident) => {
+    ($(#[$doc:meta])* $name:ident($text:ty)) => {
         $(#[$doc])*
         #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
         #[serde(transparent)]
         #[schemars(inline)]
-        pub struct $name(String);
+        pub struct $name(#[schemars(with = "String")] $text);
 
         impl From<String> for $name {
             fn from(text: String) -> Self {
-                Self(text)
+                Self(text.into())
             }
         }
 
         impl From<&str> for $name {
             fn from(text: &str) -> Self {
-                Self(text.to_owned())
+                Self(text.into())
             }
         }
 
@@ -52,11 +55,11 @@ macro_rules! text_id {
 
 text_id!(
     /// An item's id: letters, digits, `-` and `_`.
-    ItemId
+    ItemId(CompactString)
 );
 text_id!(
     /// A git commit's full id.
-    Commit
+    Commit(Arc<str>)
 );
 
 impl Commit {

@@ -25,7 +25,7 @@ impl Turn<'_> {
         let finish = outcome.finish.clone();
         self.emit(Event::TaskEnded { task: id, outcome: Box::new(outcome) });
         if let Some(backend) = backend.filter(|_| self.mission.abandoned.is_none()) {
-            self.mind_backend(backend, &finish);
+            self.mind_backend(backend.into(), &finish);
         }
         match (finish, step) {
             // The commit is on the branch, whatever has happened since it set out.

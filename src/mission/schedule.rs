@@ -96,7 +96,7 @@ impl Turn<'_> {
         let mut started = false;
         for step in self.mission.owed_steps(lane) {
             let Ok(backend) = self.mission.backend_for(step, self.now) else { continue };
-            let backend = backend.map(str::to_owned);
+            let backend = backend.map(Into::into);
             if step == Step::Land && self.mission.is_landing() {
                 continue;
             }

@@ -7,8 +7,8 @@ use std::fmt;
 use serde::Serialize;
 
 use super::{
-    Action, Area, Cause, Decision, Finish, Item, Judgement, Kind, Lane, Mission, Overrule, Progress, Role, Severity,
-    Step, Task, counted,
+    Action, Area, Cause, Decision, Finding, Finish, Item, Judgement, Kind, Lane, Mission, Overrule, Progress, Role,
+    Severity, Step, Task, counted,
 };
 
 const SHIP_TOTAL: u32 = 70;
@@ -140,7 +140,11 @@ impl Mission {
         let sent_back = self.rulings_of(Action::SendBack).filter(|d| d.kind() == Kind::Plan).count();
         let contested = self.rulings_of(Action::Approve).filter(|d| d.cause == Cause::Plan { contested: true }).count();
         let faulted = |item: &&Item| {
-            let faults = |task| self.upheld(task).iter().any(|finding| finding.area == Area::Plan);
+            let of_the_plan = |finding: &Finding| finding.area == Area::Plan;
+            let faults = |task: &Task| {
+                task.verdict().is_some_and(|verdict| verdict.findings.iter().any(of_the_plan))
+                    && self.upheld(task).iter().any(of_the_plan)
+            };
             item.first_task > 0 || self.tasks_of(item).any(faults)
         };
         let faulted = self.items.values().filter(faulted).count();

@@ -1,6 +1,6 @@
 //! A mission as it stands: the fold of its journal. Everyone reads it; only [`Mission::apply`] writes it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
@@ -41,6 +41,8 @@ pub struct Mission {
     pub sweep: Track,
     /// In plan order, with those that are only proposed so far.
     pub items: IndexMap<ItemId, Item>,
+    /// The commits of all the items.
+    pub(super) landed: HashSet<Commit>,
     /// The commit that the final review is about, and once the mission is complete, the approved one.
     pub reviewed: Option<Commit>,
     pub tasks: Vec<Task>,

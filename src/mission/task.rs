@@ -1,5 +1,6 @@
 //! A task is one agent run or one check. This is what it is asked to do and what it brings back.
 
+use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 
 use super::{Commit, Confidence, Finding, Lane, Plan, Role, TaskId, Timestamp, Verdict};
@@ -53,7 +54,7 @@ pub struct Task {
     pub lane: Lane,
     pub step: Step,
     /// The backend of an agent run.
-    pub backend: Option<String>,
+    pub backend: Option<CompactString>,
     /// Counts from 1 within a visit to a stage.
     pub attempt: u32,
     /// The commit that its worktree starts from.

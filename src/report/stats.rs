@@ -241,7 +241,7 @@ fn count(mission: &Mission, dir: &MissionDir) -> (Summary, Crew) {
     let mut makers: HashMap<&Lane, (Role, String)> = HashMap::new();
     for task in &mission.tasks {
         if let Some(role) = task.step.role() {
-            let seat = (role, task.backend.clone().unwrap_or_default());
+            let seat = (role, task.backend.as_deref().unwrap_or_default().to_owned());
             crew.entry(seat.clone()).or_default().add(record(mission, task, &timeline));
             makers.extend(role.edits().then_some((&task.lane, seat)));
         } else if let Some(seat) = makers.get(&task.lane).filter(|_| task.failed() && task.step != Step::Land) {

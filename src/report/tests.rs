@@ -10,7 +10,7 @@ use crate::store::{self, Archive, Journal, MissionDir};
 fn stored(folder: &tempfile::TempDir, id: &str, scenario: &Scenario) -> MissionDir {
     let origin = Origin { id: id.into(), ..scenario.mission.origin.clone() };
     let dir = Archive::of(folder.path()).create(&origin, "PRD", &scenario.journal[0]).unwrap().unwrap();
-    let (mut journal, _) = Journal::open(&dir, store::Lock::try_take(&dir).unwrap().unwrap()).unwrap();
+    let (mut journal, _) = Journal::open(&dir, store::EngineLock::try_take(&dir).unwrap().unwrap()).unwrap();
     scenario.journal[1..].iter().for_each(|record| journal.push(record));
     journal.sync().unwrap();
     dir

@@ -1,21 +1,18 @@
 //! The journal: a header line, then one record a line.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
+use std::io::{BufRead, BufReader, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
-use std::thread;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Error, Lock, MissionDir, Result, failed};
+use super::{EngineLock, Error, MissionDir, Result, failed};
 use crate::mission::{Mission, Origin, Record};
 
 /// Goes up when a journal would be misread by an earlier release.
 pub const FORMAT: u32 = 1;
-/// How much of the journal is in memory at once, in bytes.
-const BLOCK: u64 = 256 << 10;
-/// In lines.
-const WORTH_A_THREAD: usize = 64;
+/// How much of the journal is read at once, in bytes.
+const BLOCK: usize = 64 << 10;
 
 #[derive(Serialize, Deserialize)]
 struct Header<O> {
@@ -37,7 +34,7 @@ pub struct Journal {
     path: PathBuf,
     file: File,
     unsynced: Vec<u8>,
-    _lock: Lock,
+    _lock: EngineLock,
 }
 
 impl Follower {
@@ -61,53 +58,31 @@ impl Follower {
     pub fn refresh(&mut self) -> Result<bool> {
         let mut file = File::open(&self.path).map_err(failed("read", &self.path))?;
         file.seek(SeekFrom::Start(self.offset)).map_err(failed("read", &self.path))?;
-        let (mut reader, mut block, before) = (BufReader::new(file), Vec::new(), self.offset);
+        let (mut reader, mut line, before) = (BufReader::with_capacity(BLOCK, file), Vec::new(), self.offset);
         loop {
-            block.clear();
-            let mut read = || {
-                (&mut reader).take(BLOCK).read_to_end(&mut block)?;
-                reader.read_until(b'\n', &mut block)?;
-                Ok(reader.fill_buf()?.is_empty())
-            };
-            let at_the_end = read().map_err(failed("read", &self.path))?;
-            let mut start = 0;
-            let line = |end: usize| &block[std::mem::replace(&mut start, end + 1)..=end];
-            let lines: Vec<&[u8]> = memchr::memchr_iter(b'\n', &block).map(line).collect();
-            let is_whole = start == block.len();
-            self.take_in(&lines, at_the_end && is_whole)?;
-            if at_the_end || !is_whole {
-                return Ok(self.offset > before);
+            line.clear();
+            reader.read_until(b'\n', &mut line).map_err(failed("read", &self.path))?;
+            if !line.ends_with(b"\n") {
+                break;
             }
+            let damaged = |why: String| Error::Damaged { path: self.path.clone(), line: self.lines + 1, why };
+            // From text, serde need not check each string again.
+            match str::from_utf8(&line).map_or_else(|_| serde_json::from_slice(&line), serde_json::from_str) {
+                Ok(record) => self.mission.apply(record).map_err(|why| damaged(why.to_string()))?,
+                // A power cut can leave the last line its full length, with a hole in it.
+                Err(error) if !error.is_data() && reader.fill_buf().is_ok_and(<[u8]>::is_empty) => break,
+                Err(error) => return Err(damaged(complaint(&error))),
+            }
+            self.offset += line.len() as u64;
+            self.lines += 1;
         }
-    }
-
-    /// Parsing is most of the cost of a replay, so a second thread parses the later lines while the earlier apply.
-    fn take_in(&mut self, lines: &[&[u8]], ends_the_journal: bool) -> Result<()> {
-        let parse = |line: &&[u8]| serde_json::from_slice::<Record>(line);
-        let (earlier, later) =
-            lines.split_at(if lines.len() < WORTH_A_THREAD { lines.len() } else { lines.len() * 2 / 5 });
-        thread::scope(|scope| {
-            let ahead = (!later.is_empty()).then(|| scope.spawn(|| later.iter().map(parse).collect::<Vec<_>>()));
-            let later = ahead.into_iter().flat_map(|thread| thread.join().expect("parsing does not panic"));
-            for (index, record) in earlier.iter().map(parse).chain(later).enumerate() {
-                let damaged = |why: String| Error::Damaged { path: self.path.clone(), line: self.lines + 1, why };
-                match record {
-                    Ok(record) => self.mission.apply(record).map_err(|why| damaged(why.to_string()))?,
-                    // A power cut can leave the last line its full length, with a hole in it.
-                    Err(error) if !error.is_data() && ends_the_journal && index + 1 == lines.len() => break,
-                    Err(error) => return Err(damaged(complaint(&error))),
-                }
-                self.offset += lines[index].len() as u64;
-                self.lines += 1;
-            }
-            Ok(())
-        })
+        Ok(self.offset > before)
     }
 }
 
 impl Journal {
     /// Replays the mission, and cuts off a torn last line.
-    pub fn open(dir: &MissionDir, lock: Lock) -> Result<(Self, Mission)> {
+    pub fn open(dir: &MissionDir, lock: EngineLock) -> Result<(Self, Mission)> {
         let Follower { path, mission, offset, .. } = Follower::open(dir)?;
         let open = || {
             let file = File::options().append(true).open(&path)?;
@@ -190,7 +165,7 @@ mod tests {
         let scenario = Scenario::random(seed, 40);
         let (folder, origin) = (tempfile::tempdir().unwrap(), &scenario.mission.origin);
         let dir = Archive::of(folder.path()).create(origin, "PRD", &scenario.journal[0]).unwrap().unwrap();
-        let (mut journal, first) = Journal::open(&dir, Lock::try_take(&dir).unwrap().unwrap()).unwrap();
+        let (mut journal, first) = Journal::open(&dir, EngineLock::try_take(&dir).unwrap().unwrap()).unwrap();
         let mut states = vec![Mission::new(origin.clone()), first];
         for record in scenario.journal[1..].iter().filter(|record| !record.events.is_empty()) {
             journal.push(record);
@@ -207,7 +182,7 @@ mod tests {
     }
 
     #[test]
-    fn a_journal_of_many_blocks_replays_whole_and_its_damage_is_placed() {
+    fn a_long_journal_replays_whole_and_its_damage_is_placed() {
         let (_folder, dir, states) = stored(1);
         let notice =
             |number| format!("{{\"at\":\"2027-01-01T00:00:00Z\",\"events\":[{{\"noticed\":\"{number:0200}\"}}]}}\n");

@@ -10,12 +10,12 @@ use rustix::process::{Flock, FlockType, fcntl_getlk};
 use super::{MissionDir, Result, failed};
 
 /// A POSIX record lock, because it can be asked about without being taken, and children do not inherit it. Closing any
-/// descriptor of the file releases it, so its holder must not call [`Lock::holder`].
-pub struct Lock {
+/// descriptor of the file releases it, so its holder must not call [`EngineLock::holder`].
+pub struct EngineLock {
     _file: File,
 }
 
-impl Lock {
+impl EngineLock {
     /// `None` if another process holds it.
     pub fn try_take(dir: &MissionDir) -> Result<Option<Self>> {
         let file = File::options().append(true).create(true).open(path(dir)).map_err(failed("open", &path(dir)))?;

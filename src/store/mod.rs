@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 pub use archive::{Archive, Listed, MissionDir};
 pub use journal::{FORMAT, Follower, Journal};
-pub use lock::Lock;
+pub use lock::EngineLock;
 pub use log::{LogReader, LogWriter, Page};
 pub use text::{one_line, plain_text};
 
