@@ -16,6 +16,7 @@ mod pane;
 mod prompt;
 mod role;
 mod signin;
+mod tally;
 #[cfg(test)]
 mod tests;
 mod trouble;

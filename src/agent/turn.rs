@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::backend::Backend;
 use super::pane::Pane;
-use super::watch::Tally;
+use super::tally::Tally;
 use super::{Prompt, acp, answer, claude, codex, command, signin};
 use crate::config::{BackendKind, McpServer, Settings};
 use crate::mission::{Conversation, Failure, Finish, Interruption, Role, Sink, Size, Usage};
@@ -195,8 +195,9 @@ impl Turn<'_> {
                 let told = self.request.prompt.digests();
                 Some(Conversation { id: id.clone(), slot: self.post.slot, total: self.tally.total, told })
             }
-            // Nothing shows that the model got this prompt, so the conversation counts as it was.
-            _ => self.resume.cloned(),
+            // Nothing shows that the model got this prompt, so it counts as untold. It may have been paid for.
+            Some(_) => self.resume.map(|earlier| Conversation { total: self.tally.total, ..earlier.clone() }),
+            None => self.resume.cloned(),
         }
     }
 

@@ -8,8 +8,9 @@ use humantime::format_duration;
 use serde_json::Value;
 
 use super::pane::Pane;
+use super::tally::Tally;
 use super::turn::{Halt, Turn};
-use crate::mission::{Conversation, Interruption, Usage};
+use crate::mission::Interruption;
 use crate::process::{self, Event, Line, SleepWatch, Stream, Tail, Tree, tail};
 
 /// How long a CLI may take to exit once it has had its say, or to answer a request to stop.
@@ -53,15 +54,6 @@ pub enum Flow {
     Hopeless,
 }
 
-/// What a run used, and the conversation that it left.
-#[derive(Clone, Debug, Default)]
-pub struct Tally {
-    pub usage: Usage,
-    pub conversation: Option<String>,
-    /// The conversation's running total, for a CLI that reports nothing else.
-    pub total: Usage,
-}
-
 #[derive(Debug, Default)]
 pub struct Exit {
     pub status: ExitStatus,
@@ -76,18 +68,6 @@ pub enum Input<'a> {
     Prompt(&'a str),
     /// The decoder does the talking. These agents log freely to stderr, so it is shown only if they fail.
     Dialogue,
-}
-
-impl Tally {
-    pub fn after(earlier: Option<&Conversation>) -> Self {
-        Self { total: earlier.map(|conversation| conversation.total).unwrap_or_default(), ..Self::default() }
-    }
-
-    /// The run cost what the conversation's total has grown by, unless the CLI has started counting afresh.
-    pub fn reach_total_cost(&mut self, usd: f64) {
-        let earlier = self.total.cost_usd.replace(usd).filter(|earlier| *earlier <= usd);
-        self.usage.cost_usd = Some(usd - earlier.unwrap_or(0.0));
-    }
 }
 
 impl Exit {

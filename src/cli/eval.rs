@@ -11,7 +11,7 @@ use super::{Exit, repo, say, say_json};
 use crate::config::Overrides;
 use crate::engine::{self, Error};
 use crate::eval::{self, Case, Evaluation, Grade, Graded, RIVALS, Totals};
-use crate::mission::{Role, Timestamp, dollars};
+use crate::mission::{Role, Timestamp, total_cost};
 
 #[derive(Debug, Args)]
 pub struct EvalArgs {
@@ -140,9 +140,6 @@ fn summary(name: &str, totals: &Totals) -> String {
 }
 
 fn usage(seconds: f64, cost_usd: Option<f64>, runs_of_unknown_cost: u32) -> String {
-    match (cost_usd, runs_of_unknown_cost) {
-        (None, _) => format!("{seconds:.0} s, cost unknown"),
-        (Some(usd), 0) => format!("{seconds:.0} s, {}", dollars(usd)),
-        (Some(usd), _) => format!("{seconds:.0} s, at least {}", dollars(usd)),
-    }
+    let cost = cost_usd.map_or("cost unknown".into(), |usd| total_cost(usd, runs_of_unknown_cost as usize));
+    format!("{seconds:.0} s, {cost}")
 }

@@ -203,7 +203,7 @@ fn glance(listed: &Listed) -> Value {
     match listed.dir.load() {
         Ok(mission) => json!({
             "mission": mission.id(), "title": mission.title(), "state": mission.phase(), "started": listed.started,
-            "open_decisions": mission.open.len(), "cost_usd": mission.cost_usd,
+            "open_decisions": mission.open.len(), "cost_usd": mission.cost_usd, "unpriced_runs": mission.unpriced_runs,
         }),
         Err(error) => json!({"mission": listed.dir.id(), "error": error.to_string()}),
     }

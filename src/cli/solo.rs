@@ -13,7 +13,7 @@ use super::{Exit, repo, say};
 use crate::config::Overrides;
 use crate::draft::{Drafting, Idea};
 use crate::engine::{self, Unanswered, cancel_on_signal};
-use crate::mission::{Activity, Question, Sink, dollars};
+use crate::mission::{Activity, Question, Sink};
 use crate::process::Cancel;
 use crate::retro;
 use crate::store::{one_line, plain_text};
@@ -41,7 +41,7 @@ impl SoloArgs {
 
 pub fn retro(mission: Option<&str>, args: SoloArgs) -> Result<Exit> {
     let retro = retro::hold(&repo()?, mission, args.overrides(), &cancel_on_signal()?, &mut Ticker)?;
-    tell_cost(retro.cost_usd);
+    tell_cost(retro.cost.as_deref());
     say(retro.markdown())
 }
 
@@ -54,7 +54,7 @@ pub fn draft(DraftArgs { idea, output, yes, solo }: DraftArgs) -> Result<Exit> {
     }
     // What was paid for is written, however the interview ended.
     let saved = drafting.save()?;
-    tell_cost(saved.cost_usd);
+    tell_cost(saved.cost.as_deref());
     let here = std::env::current_dir().unwrap_or_default();
     let path = saved.path.strip_prefix(here).unwrap_or(&saved.path).to_string_lossy();
     let assumed: String = saved.assumptions.iter().map(|each| format!("- {}\n", one_line(each))).collect();
@@ -103,8 +103,8 @@ fn ask(question: &Question, place: &str, read_line: impl Fn() -> Option<String>)
     Some(index.and_then(|index| options.get(index)).map_or(line, |option| option.as_str()).to_owned())
 }
 
-fn tell_cost(usd: Option<f64>) {
-    usd.inspect(|usd| tell(&format!("The agent reported a cost of {}.", dollars(*usd))));
+fn tell_cost(cost: Option<&str>) {
+    cost.inspect(|cost| tell(&format!("The agent reported a cost of {cost}.")));
 }
 
 fn tell(line: &str) {

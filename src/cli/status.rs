@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::{Exit, inbox, say, say_json};
 use crate::engine::Session;
-use crate::mission::{Item, Mission, Standing, Timestamp, dollars};
+use crate::mission::{Item, Mission, Standing, Timestamp, dollars, total_cost};
 
 pub fn show(session: &Session, json: bool) -> Result<Exit> {
     // Asked first, so that "not running" is never said of a journal that is still being written.
@@ -35,6 +35,7 @@ pub fn as_json(mission: &Mission, running: bool) -> Value {
         json!({
             "id": item.id(), "title": item.spec.title, "stage": mission.stage(item), "blocked": item.blocked(),
             "rejections": item.track.rejections, "doing": doing, "cost_usd": item.cost_usd,
+            "unpriced_runs": item.unpriced_runs,
         })
     };
     let items: Vec<Value> = mission.items.values().zip(doings(mission, running)).map(card).collect();
@@ -42,6 +43,7 @@ pub fn as_json(mission: &Mission, running: bool) -> Value {
         "mission": mission.id(), "title": mission.title(), "state": mission.phase(), "running": running,
         "paused": mission.paused, "branch": mission.origin.branch, "base": mission.base,
         "final_rejections": mission.review.rejections, "cost_usd": mission.cost_usd,
+        "unpriced_runs": mission.unpriced_runs,
         "budget_usd": mission.budget_usd(), "score": mission.score(), "items": items, "inbox": inbox::entries(mission),
     })
 }
@@ -53,9 +55,9 @@ fn as_text(mission: &Mission, running: bool) -> Result<String> {
         (true, false) => ", running",
         (false, false) => ", not running",
     };
-    let cost = mission
-        .cost_usd
-        .map_or("cost unknown".into(), |usd| format!("{} of {}", dollars(usd), dollars(mission.budget_usd())));
+    let cost = mission.cost_usd.map_or("cost unknown".into(), |usd| {
+        format!("{} of {}", total_cost(usd, mission.unpriced_runs), dollars(mission.budget_usd()))
+    });
     let mut text = format!("{}: {}{engine}\n", mission.title(), mission.phase());
     let (branch, rejections, cap) = (&mission.origin.branch, mission.review.rejections, mission.rules.final_rejections);
     writeln!(text, "{branch} from {}, {cost}, Stockwell {rejections}/{cap}\n", mission.base.short())?;

@@ -41,7 +41,7 @@ pub struct Drafting {
 pub struct Saved {
     pub path: PathBuf,
     pub assumptions: Vec<String>,
-    pub cost_usd: Option<f64>,
+    pub cost: Option<String>,
 }
 
 impl Drafting {
@@ -102,7 +102,7 @@ impl Drafting {
         let path = write_new(&wanted, &text).map_err(|error| {
             Error::Failed(format!("cannot write {}: {error}. The draft:\n\n{text}", wanted.display()))
         })?;
-        Ok(Saved { path, assumptions: self.draft.assumptions(), cost_usd: self.solo.cost_usd })
+        Ok(Saved { path, assumptions: self.draft.assumptions(), cost: self.solo.cost() })
     }
 }
 

@@ -8,7 +8,7 @@ use super::{PRD_LIMIT, Result};
 use crate::config::read_text;
 use crate::git::{Pool, Slot};
 use crate::mission::{Activity, Conversation, Finish, Input, Interruption, Lane, Outcome, Role, TaskId};
-use crate::store::{LogReader, MissionDir};
+use crate::store::LogReader;
 
 /// An agent names its conversation before it does anything else.
 const OPENING_BYTES: u64 = 64 << 10;
@@ -72,7 +72,7 @@ fn salvage(clerk: &mut Clerk, slot: Slot, desks: &mut Desks) -> Result<()> {
     let is_saved = saved.is_ok() && !awaits_retry;
     match (maker, saved) {
         (Some(task), Ok(work)) => {
-            let conversation = opened_conversation(&clerk.session.dir, task, slot.number());
+            let conversation = opened_conversation(clerk, task, slot.number());
             let stopped = Finish::Interrupted(Interruption::Stopped);
             clerk.feed(Input::Ended(task, Outcome { work, conversation, ..stopped.into() }))?;
         }
@@ -94,12 +94,15 @@ fn salvage(clerk: &mut Clerk, slot: Slot, desks: &mut Desks) -> Result<()> {
     Ok(())
 }
 
-fn opened_conversation(dir: &MissionDir, task: TaskId, slot: u32) -> Option<Box<Conversation>> {
-    let page = LogReader::open(&dir.log(task))?.forward(0, OPENING_BYTES).ok()?;
+fn opened_conversation(clerk: &Clerk, task: TaskId, slot: u32) -> Option<Box<Conversation>> {
+    let page = LogReader::open(&clerk.session.dir.log(task))?.forward(0, OPENING_BYTES).ok()?;
     let opened = |(_, activity)| match activity {
         Activity::Opened { conversation, .. } => Some(conversation.into_owned()),
         _ => None,
     };
     let id = page.activities().filter_map(opened).last()?;
-    Some(Box::new(Conversation { id, slot, ..Conversation::default() }))
+    // Without its total, the next run would be charged for the earlier ones again.
+    let resumed = clerk.mission.conversation(clerk.mission.task(task)).filter(|(_, earlier)| earlier.id == id);
+    let total = resumed.map(|(_, earlier)| earlier.total).unwrap_or_default();
+    Some(Box::new(Conversation { id, slot, total, told: Vec::new() }))
 }

@@ -11,7 +11,9 @@ use super::{Error, Result, materials, session, state_folder};
 use crate::agent::{self, Part, Post, Prompt, Request};
 use crate::config::{Settings, project_folder};
 use crate::git::{self, Pool, Repo};
-use crate::mission::{Activity, Conversation, Failure, Finish, Interruption, Role, Sink, Timestamp, counted, fenced};
+use crate::mission::{
+    Activity, Conversation, Failure, Finish, Interruption, Role, Sink, Timestamp, counted, fenced, total_cost,
+};
 use crate::process::{Cancel, Site};
 
 /// A person is waiting and nothing is journalled, so an outage longer than this ends the command.
@@ -26,7 +28,8 @@ pub struct Solo {
     /// With the backend that holds it.
     conversation: Option<(String, Conversation)>,
     /// `None` until a run has reported a cost.
-    pub cost_usd: Option<f64>,
+    cost_usd: Option<f64>,
+    unpriced_runs: usize,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -50,7 +53,16 @@ impl Solo {
             Err(error) => return Err(error.into()),
         }
         let site = desk.site(&settings);
-        Ok(Self { role, settings, desk, site, cancel: cancel.clone(), conversation: None, cost_usd: None })
+        Ok(Self {
+            role,
+            settings,
+            desk,
+            site,
+            cancel: cancel.clone(),
+            conversation: None,
+            cost_usd: None,
+            unpriced_runs: 0,
+        })
     }
 
     /// How the role's prompt begins: its text, the project's instructions at `commit`, and the person's lessons.
@@ -60,9 +72,28 @@ impl Solo {
             .map_err(Error::refused)
     }
 
+    /// What the runs so far have cost, in words, if any has said.
+    pub fn cost(&self) -> Option<String> {
+        self.cost_usd.map(|usd| total_cost(usd, self.unpriced_runs))
+    }
+
     /// Asks until there is an answer in which `flaw` finds nothing, sending back what was wrong with each that failed.
     /// A later question carries the conversation on.
     pub fn ask<T: DeserializeOwned + JsonSchema>(
+        &mut self,
+        prompt: &Prompt,
+        flaw: impl Fn(&T) -> Option<String>,
+        sink: &mut dyn Sink,
+    ) -> std::result::Result<T, Unanswered> {
+        let answer = self.persist(prompt, flaw, sink);
+        // No journal has this, and there will be no result to show it with.
+        if let (Err(_), Some(cost)) = (&answer, self.cost()) {
+            notice(sink, format!("It has cost {cost}."));
+        }
+        answer
+    }
+
+    fn persist<T: DeserializeOwned + JsonSchema>(
         &mut self,
         prompt: &Prompt,
         flaw: impl Fn(&T) -> Option<String>,
@@ -153,6 +184,7 @@ impl Solo {
         if let Some(cost) = reply.usage.cost_usd {
             *self.cost_usd.get_or_insert(0.0) += cost;
         }
+        self.unpriced_runs += usize::from(!reply.usage.is_priced());
         reply.answer
     }
 

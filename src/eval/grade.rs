@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::Case;
 use crate::config::Settings;
-use crate::mission::{Finding, Judgement, Role, Verdict};
+use crate::mission::{Finding, Judgement, Role, Task, Verdict};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -124,11 +124,11 @@ impl Graded {
         }
     }
 
-    pub(super) fn count(&mut self, took: Duration, cost_usd: Option<f64>) {
+    pub(super) fn count(&mut self, took: Duration, run: &Task) {
         self.runs += 1;
         self.seconds += took.as_secs_f64();
-        self.cost_usd = known_sum([self.cost_usd, cost_usd]);
-        self.runs_of_unknown_cost += u32::from(cost_usd.is_none());
+        self.cost_usd = known_sum([self.cost_usd, run.cost_usd()]);
+        self.runs_of_unknown_cost += u32::from(run.unpriced());
     }
 }
 

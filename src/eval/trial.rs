@@ -42,7 +42,7 @@ pub fn hold(evaluation: &Evaluation, case: &Case, mark: &mut Graded) -> Result<(
         let started = Instant::now();
         rehearsal.perform(&task, cancel)?;
         let run = rehearsal.mission().task(task.id).clone();
-        mark.count(started.elapsed(), run.cost_usd());
+        mark.count(started.elapsed(), &run);
         let graded = run.verdict().map(|verdict| grade(case, verdict));
         ended.push(run);
         if let Some(graded) = graded {

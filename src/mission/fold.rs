@@ -44,6 +44,7 @@ impl Mission {
             waived: Vec::new(),
             outages: Default::default(),
             cost_usd: None,
+            unpriced_runs: 0,
             granted_usd: 0.0,
             paused: false,
             completed: None,
@@ -256,21 +257,22 @@ impl Mission {
         let place = self.running.iter().position(|running| *running == id).ok_or(Inconsistency("a task"))?;
         self.running.remove(place);
         self.track_of(id)?.running.retain(|running| *running != id);
-        let add_cost = |total: &mut Option<f64>| {
-            if let Some(cost) = outcome.usage.cost_usd {
+        let (task, work) = (&mut self.tasks[id.0 as usize - 1], outcome.work.clone());
+        (task.ended, task.outcome) = (Some(self.updated), Some(outcome));
+        let add_cost = |total: &mut Option<f64>, unpriced_runs: &mut usize| {
+            if let Some(cost) = task.cost_usd() {
                 *total.get_or_insert(0.0) += cost;
             }
+            *unpriced_runs += usize::from(task.unpriced());
         };
-        add_cost(&mut self.cost_usd);
-        let task = &mut self.tasks[id.0 as usize - 1];
+        add_cost(&mut self.cost_usd, &mut self.unpriced_runs);
         if let Some(item) = task.lane.item().and_then(|item| self.items.get_mut(item)) {
-            add_cost(&mut item.cost_usd);
+            add_cost(&mut item.cost_usd, &mut item.unpriced_runs);
             // A run that outlasted a drop or an amendment no longer speaks for the item.
-            if outcome.work.is_some() && item.work.as_ref() == Some(&task.from) {
-                item.work.clone_from(&outcome.work);
+            if work.is_some() && item.work.as_ref() == Some(&task.from) {
+                item.work = work;
             }
         }
-        (task.ended, task.outcome) = (Some(self.updated), Some(outcome));
         self.file_rulings(id);
         self.tell(Happening::Ended(id));
         Ok(())
@@ -356,6 +358,7 @@ impl Item {
             commits: Vec::new(),
             first_task: 0,
             cost_usd: None,
+            unpriced_runs: 0,
         }
     }
 
@@ -366,7 +369,7 @@ impl Item {
         self.first_task = old.track.tasks.len();
         (self.track.tasks, self.track.running) = (old.track.tasks, old.track.running);
         self.track.step = self.next_gate().map(|gate| Step::Agent(gate.role()));
-        self.cost_usd = old.cost_usd;
+        (self.cost_usd, self.unpriced_runs) = (old.cost_usd, old.unpriced_runs);
         if !old.commits.is_empty() {
             (self.commits, self.lock, self.rework) = (old.commits, old.lock, true);
         }

@@ -60,4 +60,4 @@ pub use task::{
     Unnoticed, Usage,
 };
 pub use verdict::{Area, Confidence, Coverage, Finding, Judgement, JurorAnswer, Question, Severity, Verdict};
-pub use wording::{bullet, bullets, counted, dollars, fenced, inline_code};
+pub use wording::{bullet, bullets, counted, dollars, fenced, inline_code, total_cost};

@@ -56,6 +56,8 @@ pub struct Mission {
     pub waived: Vec<String>,
     pub outages: BTreeMap<String, Outage>,
     pub cost_usd: Option<f64>,
+    /// With any, `cost_usd` is only a lower bound.
+    pub unpriced_runs: usize,
     /// On top of the budget.
     pub granted_usd: f64,
     pub paused: bool,
@@ -121,6 +123,8 @@ pub struct Item {
     /// Where in `track.tasks` its present spec begins.
     pub first_task: usize,
     pub cost_usd: Option<f64>,
+    /// With any, `cost_usd` is only a lower bound.
+    pub unpriced_runs: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -104,6 +104,11 @@ impl Task {
     pub fn cost_usd(&self) -> Option<f64> {
         self.outcome.as_ref()?.usage.cost_usd
     }
+
+    /// An agent's run that has ended, and whose cost is not known in full.
+    pub fn unpriced(&self) -> bool {
+        self.step.role().is_some() && self.outcome.as_ref().is_some_and(|outcome| !outcome.usage.is_priced())
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -272,6 +277,16 @@ pub struct Usage {
     /// Cached tokens included.
     pub input_tokens: Option<u64>,
     pub output_tokens: Option<u64>,
+    /// The run was cut short, and may have used more than its CLI says.
+    #[serde(skip_serializing_if = "is_default")]
+    pub partial: bool,
+}
+
+impl Usage {
+    /// Whether the whole cost is known.
+    pub fn is_priced(self) -> bool {
+        self.cost_usd.is_some() && !self.partial
+    }
 }
 
 /// An agent's session with its CLI, which a later run in the same role may resume.
@@ -280,7 +295,7 @@ pub struct Conversation {
     pub id: String,
     /// The slot that it knows its files by.
     pub slot: u32,
-    /// The running total, for a CLI that reports nothing else.
+    /// The CLI's running total, as far as it has been counted.
     #[serde(default, skip_serializing_if = "is_default")]
     pub total: Usage,
     /// A digest of each part of the prompt that it has been given, so that a later run sends only what is new.

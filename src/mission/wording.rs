@@ -10,6 +10,11 @@ pub fn dollars(usd: f64) -> String {
     if usd > 0.0 && usd < 0.005 { "<$0.01".into() } else { format!("${usd:.2}") }
 }
 
+/// A sum of costs, which is a lower bound if some are missing from it.
+pub fn total_cost(usd: f64, unpriced_runs: usize) -> String {
+    format!("{}{}", if unpriced_runs > 0 { "at least " } else { "" }, dollars(usd))
+}
+
 /// A list entry. Its later lines, which may be a fence or a list, stay inside it.
 pub fn bullet(entry: &str) -> String {
     format!("- {}", entry.trim_end().replace('\n', "\n  "))

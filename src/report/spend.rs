@@ -5,7 +5,7 @@ use std::iter::Sum;
 
 use serde::Serialize;
 
-use crate::mission::{Finish, Interruption, Mission, Task, Timestamp, dollars};
+use crate::mission::{Finish, Interruption, Mission, Task, Timestamp, total_cost};
 use crate::store::MissionDir;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
@@ -14,7 +14,7 @@ pub struct Spend {
     pub seconds: f64,
     /// Agent runs. Checks cost nothing.
     pub runs: usize,
-    /// The runs that reported no cost. With any, `cost_usd` is only a lower bound.
+    /// The runs whose cost is not known in full. With any, `cost_usd` is only a lower bound.
     pub unpriced_runs: usize,
     pub cost_usd: Option<f64>,
     pub input_tokens: Option<u64>,
@@ -47,7 +47,7 @@ impl<'a> Timeline<'a> {
         Spend {
             seconds: self.ends[task.id.0 as usize - 1].duration_since(task.started).as_secs_f64(),
             runs,
-            unpriced_runs: if usage.cost_usd.is_some() { 0 } else { runs },
+            unpriced_runs: usize::from(task.unpriced() || task.ended.is_none()) * runs,
             cost_usd: usage.cost_usd,
             input_tokens: usage.input_tokens,
             output_tokens: usage.output_tokens,
@@ -98,15 +98,14 @@ impl Spend {
         match self.cost_usd {
             None if self.runs == 0 => "-".into(),
             None => "unknown".into(),
-            Some(usd) if self.unpriced_runs > 0 => format!("at least {}", dollars(usd)),
-            Some(usd) => dollars(usd),
+            Some(usd) => total_cost(usd, self.unpriced_runs),
         }
     }
 
     /// The cost, and why it is not exact.
     pub fn cost_in_full(&self) -> String {
         match (self.cost_usd, self.unpriced_runs) {
-            (Some(_), unpriced @ 1..) => format!("{} ({unpriced} of {} runs reported no cost)", self.cost(), self.runs),
+            (Some(_), unpriced @ 1..) => format!("{} ({unpriced} of {} runs lack a full cost)", self.cost(), self.runs),
             (None, 1..) => "unknown (no run reported one)".into(),
             (_, 0) => self.cost(),
         }

@@ -23,7 +23,7 @@ fn written(scenario: &Scenario, write: impl Fn(&Report) -> String) -> String {
 
 fn priced(finish: Finish, usd: f64) -> Outcome {
     Outcome {
-        usage: Usage { cost_usd: Some(usd), input_tokens: Some(52_000), output_tokens: Some(900) },
+        usage: Usage { cost_usd: Some(usd), input_tokens: Some(52_000), output_tokens: Some(900), partial: false },
         ..finish.into()
     }
 }
@@ -115,7 +115,7 @@ fn a_cost_is_unknown_a_lower_bound_or_exact_and_never_rounded_to_nothing() {
     };
     let cost = |costs: &[Option<f64>]| costs.iter().copied().map(run).sum::<Spend>().cost_in_full();
     assert_eq!(cost(&[None, None]), "unknown (no run reported one)");
-    assert_eq!(cost(&[Some(1.5), None]), "at least $1.50 (1 of 2 runs reported no cost)");
+    assert_eq!(cost(&[Some(1.5), None]), "at least $1.50 (1 of 2 runs lack a full cost)");
     assert_eq!([cost(&[Some(1.5), Some(1.0)]), cost(&[Some(0.004)])], ["$2.50", "<$0.01"]);
 }
 

@@ -22,7 +22,7 @@ pub struct Retro {
     branch: Option<String>,
     /// What was found and proposed, in Markdown.
     account: String,
-    pub cost_usd: Option<f64>,
+    pub cost: Option<String>,
 }
 
 /// Looks back on the mission with this id, else on all of the repository's.
@@ -44,7 +44,7 @@ pub fn hold(
         let summary =
             format!("Nothing went wrong in {}, so there is nothing to learn.", counted(record.missions, "mission"));
         let account = account(&Proposal { summary, ..Proposal::default() }, &record);
-        return Ok(Retro { branch: None, account, cost_usd: None });
+        return Ok(Retro { branch: None, account, cost: None });
     }
 
     let settings = Settings::load(repo.root(), overrides)?;
@@ -70,7 +70,7 @@ pub fn hold(
     };
     let branch = (!changes.is_empty()).then(propose).transpose();
     let branch = branch.map_err(|error| Error::Failed(format!("no branch could be made: {error}\n\n{account}")))?;
-    Ok(Retro { branch, account, cost_usd: solo.cost_usd })
+    Ok(Retro { branch, account, cost: solo.cost() })
 }
 
 impl Retro {

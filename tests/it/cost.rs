@@ -16,10 +16,25 @@ printf '{"type":"result","subtype":"success","is_error":false,"model_usage_since
 echo '}'
 "#;
 
+/// The same, but it reports only its conversation's total, which counts a run that was killed too.
+const TOTALLING_AGENT: &str = r#"
+export RIVALS_VERDICT="$TMPDIR/verdict"
+crew=$(dirname "$0")
+echo >>"$crew/spent.$RIVALS_ROLE"
+echo "{\"type\":\"system\",\"subtype\":\"init\",\"session_id\":\"$RIVALS_ROLE\"}"
+sh "$crew/agent.sh" >&2
+printf '{"type":"result","is_error":false,"total_cost_usd":%s,"structured_output":%s}\n' \
+    "$(wc -l <"$crew/spent.$RIVALS_ROLE")" "$(tr -d '\n' <"$RIVALS_VERDICT")"
+"#;
+
 fn paid(limits: &str) -> Project {
+    behind(PAID_AGENT, limits)
+}
+
+fn behind(agent: &str, limits: &str) -> Project {
     let project = Project::new();
     let script = project.crew.folder.join("paid.sh");
-    put(&script, PAID_AGENT);
+    put(&script, agent);
     project.configure(&format!(
         "backend = 'paid'\n[backends.paid]\nkind = 'claude'\ncommand = ['sh', {script:?}]\n[limits]\n{limits}"
     ));
@@ -102,6 +117,32 @@ fn the_default_budget_is_25_dollars_for_a_small_plan_and_spend_survives_a_kill()
     assert_eq!(project.status()["cost_usd"], 5.0);
     project.resume(3);
     assert_eq!((project.inbox(), &project.status()["cost_usd"]), (vec!["held".into()], &json!(25.0)));
+}
+
+#[test]
+fn a_killed_run_makes_the_total_a_lower_bound_and_is_counted_once_when_its_conversation_resumes() {
+    let project = behind(TOTALLING_AGENT, "");
+    project.crew.first("ba", &["write src/W1.txt wrong; pass", "raise ba; hang"]);
+    let engine = project.background(&["run", "prd.md", "--yes"]);
+    let opened = || crate::app::task_files(&project, "output.jsonl").iter().filter(|log| has_opened_ba(log)).count();
+    project.until("the second run", || project.crew.raised("ba") && opened() == 2);
+    kill_9(engine);
+    project.resume(0);
+    let status = project.status();
+    assert_eq!((&status["cost_usd"], project.crew.runs("").len()), (&json!(9.0), 9));
+    assert_eq!([&status["unpriced_runs"], &status["items"][0]["unpriced_runs"]], [1, 1]);
+    assert_has(&project.rivals(&["status"], 0).stdout, "at least $9.00 of $25.00");
+}
+
+fn has_opened_ba(log: &std::path::Path) -> bool {
+    std::fs::read_to_string(log).is_ok_and(|log| log.contains(r#""conversation":"ba""#))
+}
+
+#[test]
+fn a_draft_that_fails_still_says_what_it_cost() {
+    let project = paid("attempts = 2");
+    project.crew.first("draft", &["kill -9 $PPID", "exit 1"]);
+    assert_has(&project.rivals(&["draft", "gift cards"], 1).stderr, "It has cost at least $1.00.");
 }
 
 #[test]

@@ -125,6 +125,9 @@ fn a_stop_ends_the_running_command_and_can_be_resumed(mut seat: Seat, model: &Mo
         seat.ask("first-task-3c3c", None)
     });
     assert_eq!(*stopped.interruption(), Interruption::Stopped);
+    let usage = stopped.reply.usage;
+    assert_eq!(usage.cost_usd.is_some_and(|usd| usd > 0.0), matches!(seat.backend, "claude" | "opencode"));
+    assert_eq!(usage.is_priced(), seat.backend == "claude");
     fs::File::open(seat.worktree.join("held")).unwrap().try_lock().expect("the command is gone");
     seat.cancel = Default::default();
     model.script("first-task-3c3c", [pass()]);

@@ -5,9 +5,10 @@ use serde_json::{Value, json};
 use super::updates::Updates;
 use crate::agent::answer;
 use crate::agent::pane::Pane;
+use crate::agent::tally::Tally;
 use crate::agent::trouble::{classify, excerpt};
 use crate::agent::turn::Halt;
-use crate::agent::watch::{Decoder, Exit, Flow, Tally, text};
+use crate::agent::watch::{Decoder, Exit, Flow, text};
 use crate::mission::{Conversation, Interruption, PathSet};
 
 const VERSION: u64 = 1;
@@ -84,9 +85,9 @@ impl Decoder for Client {
 
     fn tally(&self) -> Tally {
         let mut tally = self.tally.clone();
-        if let Some(total) = self.updates.total_cost_usd {
-            tally.reach_total_cost(total);
-        }
+        tally.reach_total_cost(self.updates.total_cost_usd);
+        // OpenCode never counts the step that was under way.
+        tally.usage.partial = self.stopping || self.awaiting == Awaiting::Turn;
         tally
     }
 

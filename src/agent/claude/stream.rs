@@ -10,9 +10,10 @@ use serde_json::value::RawValue;
 
 use crate::agent::answer;
 use crate::agent::pane::{Pane, Voice};
+use crate::agent::tally::Tally;
 use crate::agent::trouble::{classify, excerpt};
 use crate::agent::turn::Halt;
-use crate::agent::watch::{Decoder, Exit, Flow, Tally};
+use crate::agent::watch::{Decoder, Exit, Flow, text};
 use crate::mission::{Conversation, Interruption, Timestamp};
 
 /// The tool that takes the answer.
@@ -176,7 +177,7 @@ impl Stream {
     }
 
     fn rare(&mut self, mut event: Value, pane: &mut Pane) -> Flow {
-        let text = |name: &str| event[name].as_str().unwrap_or_default();
+        let text = |name: &str| text(&event[name]);
         match (text("type"), text("subtype")) {
             ("system", "init") if !text("session_id").is_empty() => {
                 self.tally.conversation = Some(text("session_id").to_owned());
@@ -219,10 +220,10 @@ impl Stream {
     }
 
     fn count(&mut self, result: &Value) {
-        if let Some(total) = result["total_cost_usd"].as_f64() {
-            self.tally.reach_total_cost(total);
-        }
+        self.tally.reach_total_cost(result["total_cost_usd"].as_f64());
         let usage = &mut self.tally.usage;
+        // The API counts a reply's tokens at its end.
+        usage.partial = result["terminal_reason"] == "aborted_streaming";
         // This is exact for the run. `usage` leaves out the last request of one that failed.
         let Some(models) = result["model_usage_since_last_result"].as_object() else {
             usage.input_tokens = result["usage"]["input_tokens"].as_u64();
@@ -233,7 +234,8 @@ impl Stream {
             let numbers = models.values().flat_map(|model| names.iter().filter_map(|name| model[name].as_f64()));
             numbers.fold(0.0, |sum, number| sum + number)
         };
-        usage.cost_usd = Some(sum(&["costUSD"]));
+        // The total has grown by more if the last run was terminated before it could report.
+        usage.cost_usd = Some(sum(&["costUSD"]).max(usage.cost_usd.unwrap_or(0.0)));
         usage.input_tokens = Some(sum(&["inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens"]) as u64);
         usage.output_tokens = Some(sum(&["outputTokens"]) as u64);
     }
@@ -249,7 +251,7 @@ impl Stream {
         let errors = result["errors"].as_array().into_iter().flatten().chain([&result["result"]]);
         let words = errors.filter_map(Value::as_str).collect::<Vec<_>>().join("; ");
         let status = result["api_error_status"].as_i64();
-        Err(match result["subtype"].as_str().unwrap_or_default() {
+        Err(match text(&result["subtype"]) {
             // The mission's rules hold it at the budget, and the run carries on if more is granted.
             "error_max_budget_usd" => Halt::Interrupted(Interruption::Stopped),
             // It is gone, or it was begun under another account.

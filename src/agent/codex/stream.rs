@@ -4,10 +4,11 @@ use serde_json::Value;
 
 use crate::agent::answer;
 use crate::agent::pane::{Pane, Voice};
+use crate::agent::tally::Tally;
 use crate::agent::trouble::classify;
 use crate::agent::turn::Halt;
-use crate::agent::watch::{Decoder, Exit, Flow, Tally, text};
-use crate::mission::{Conversation, Usage};
+use crate::agent::watch::{Decoder, Exit, Flow, text};
+use crate::mission::Conversation;
 
 #[derive(Default)]
 pub struct Stream {
@@ -46,7 +47,8 @@ impl Decoder for Stream {
             }
             "turn.failed" => return self.finish(Err(classify(None, text(&event["error"]["message"]))), Flow::Over),
             "turn.completed" => {
-                self.count(&event["usage"]);
+                let tokens = |name: &str| event["usage"][name].as_u64();
+                self.tally.reach_total_tokens(tokens("input_tokens"), tokens("output_tokens"));
                 let answer = answer::from_message(self.last_message.as_deref().unwrap_or_default());
                 return self.finish(answer, Flow::Over);
             }
@@ -107,16 +109,6 @@ impl Stream {
             _ => {}
         }
         self.last_error = None;
-    }
-
-    /// Codex reports the thread's total.
-    fn count(&mut self, usage: &Value) {
-        let [input_tokens, output_tokens] = ["input_tokens", "output_tokens"].map(|name| usage[name].as_u64());
-        let earlier = std::mem::replace(&mut self.tally.total, Usage { cost_usd: None, input_tokens, output_tokens });
-        let since =
-            |now: Option<u64>, then: Option<u64>| now.map(|now| now.checked_sub(then.unwrap_or(0)).unwrap_or(now));
-        self.tally.usage.input_tokens = since(input_tokens, earlier.input_tokens);
-        self.tally.usage.output_tokens = since(output_tokens, earlier.output_tokens);
     }
 }
 

@@ -8,8 +8,9 @@ use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
 use crate::agent::pane::Pane;
+use crate::agent::tally::Tally;
 use crate::agent::turn::Halt;
-use crate::agent::watch::{Decoder, Exit, Tally};
+use crate::agent::watch::{Decoder, Exit};
 use crate::agent::{acp, claude, codex};
 use crate::mission::{Activity, Conversation, Interruption, Timestamp, Usage};
 use crate::process::Mask;
@@ -88,8 +89,32 @@ fn what_a_pane_shows_of_each_cli() {
 
 #[test]
 fn a_failed_run_still_has_its_cost() {
-    let usage = Usage { cost_usd: Some(0.03), input_tokens: Some(5000), output_tokens: Some(500) };
+    let usage = Usage { cost_usd: Some(0.03), input_tokens: Some(5000), output_tokens: Some(500), partial: false };
     assert_eq!(replay("claude/invalid-verdict").tally.usage, usage);
+}
+
+#[test]
+fn a_resumed_claude_run_also_counts_what_a_terminated_one_could_not_report() {
+    let cents = |counted_usd| {
+        let earlier =
+            Conversation { total: Usage { cost_usd: Some(counted_usd), ..Usage::default() }, ..Default::default() };
+        let usage = feed(claude::Stream::new(Some(&earlier)), &transcript("claude/resumed")).tally.usage;
+        (usage.cost_usd.unwrap() * 1000.0).round() / 10.0
+    };
+    // The run cost 0.6 cents, and the conversation has cost 4.2.
+    assert_eq!([0.036, 0.012, 0.040].map(cents), [0.6, 3.0, 0.6]);
+}
+
+#[test]
+fn the_cost_of_a_run_that_is_cut_off_in_a_step_is_only_a_lower_bound() {
+    let usage = |name: &str, output: &str| decode(name, output).tally.usage;
+    let (interrupted, whole) = (transcript("claude/interrupted"), transcript("acp/opencode-ok"));
+    assert!(usage("claude", &interrupted).is_priced() && usage("acp", &whole).is_priced());
+    let unfinished = whole.trim_end().rsplit_once('\n').unwrap().0;
+    for usage in [usage("claude", &interrupted.replace("aborted_tools", "aborted_streaming")), usage("acp", unfinished)]
+    {
+        assert!(usage.cost_usd.is_some() && !usage.is_priced(), "{usage:?}");
+    }
 }
 
 #[test]
@@ -97,7 +122,7 @@ fn a_resumed_codex_run_counts_only_its_own_tokens() {
     let Tally { conversation, total, .. } = replay("codex/ok").tally;
     let earlier = Conversation { id: conversation.unwrap(), total, ..Conversation::default() };
     let usage = feed(codex::Stream::new(Some(&earlier)), &transcript("codex/resumed")).tally.usage;
-    assert_eq!(usage, Usage { cost_usd: None, input_tokens: Some(100), output_tokens: Some(20) });
+    assert_eq!(usage, Usage { input_tokens: Some(100), output_tokens: Some(20), ..Usage::default() });
 }
 
 #[test]

@@ -9,11 +9,11 @@ use super::card::{names, step_name};
 use super::columns::Columns;
 use super::feed::Feed;
 use super::transcript::Transcript;
-use crate::mission::{Lane, Mission, Task, TaskId, dollars};
+use crate::mission::{Lane, Mission, Task, TaskId};
 use crate::tui::canvas::{Canvas, Target, first_shown, split_left, split_top};
 use crate::tui::keymap::Action;
 use crate::tui::pager::{Direction, Motion, Pager, Query};
-use crate::tui::text::figures::clock;
+use crate::tui::text::figures::{clock, price};
 use crate::tui::text::{Span, plain, separated, span, width};
 use crate::tui::theme::Theme;
 
@@ -297,6 +297,6 @@ pub fn run_figures(scene: Scene<'_>, task: &Task, theme: &Theme) -> Vec<Span> {
         None if scene.is_live() => plain(clock(task.started, scene.clock.now)),
         None => span("stopped", theme.muted),
     };
-    let cost = task.cost_usd().map(|cost| span(dollars(cost), theme.muted));
+    let cost = task.cost_usd().map(|cost| span(price(cost, task.unpriced()), theme.muted));
     separated([attempt, Some(time), cost].map(Vec::from_iter), &span(" · ", theme.muted))
 }

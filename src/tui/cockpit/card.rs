@@ -4,9 +4,9 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 
 use super::Scene;
-use crate::mission::{Gate, Item, Lane, Mission, Progress, Standing, Step, dollars};
+use crate::mission::{Gate, Item, Lane, Mission, Progress, Standing, Step};
 use crate::tui::canvas::{Canvas, Frame, Target};
-use crate::tui::text::figures::clock;
+use crate::tui::text::figures::{clock, price};
 use crate::tui::text::{Fit, Para, Span, plain, separated, span};
 use crate::tui::theme::Theme;
 
@@ -176,7 +176,7 @@ pub fn gates(item: &Item, theme: &Theme) -> Vec<Span> {
             false => vec![span(format!("○ {name}"), theme.muted)],
         }
     });
-    let cost = item.cost_usd.map(|cost| span(dollars(cost), theme.muted)).into_iter().collect();
+    let cost = item.cost_usd.map(|cost| span(price(cost, item.unpriced_runs > 0), theme.muted)).into_iter().collect();
     separated(gates.chain([cost]), &plain("  "))
 }
 

@@ -7,7 +7,7 @@ use super::{Engine, Scene, card};
 use crate::mission::{Lane, Mission, Phase, Progress, Standing, Timestamp, dollars};
 use crate::tui::canvas::{Canvas, Target, split_left};
 use crate::tui::keymap::{Action, key_for};
-use crate::tui::text::figures::age;
+use crate::tui::text::figures::{age, price};
 use crate::tui::text::{Span, clip, plain, separated, span, width};
 use crate::tui::theme::Theme;
 
@@ -75,13 +75,11 @@ pub fn elapsed(mission: &Mission, now: Timestamp) -> String {
 pub fn spend(mission: &Mission, theme: &Theme) -> Vec<Span> {
     let budget = dollars(mission.budget_usd());
     let budget = budget.trim_end_matches(".00");
-    let mut ended = mission.tasks.iter().filter(|task| task.ended.is_some() && task.step.role().is_some());
-    let unreported = ended.any(|task| task.cost_usd().is_none());
+    let unreported = mission.unpriced_runs > 0;
     match mission.cost_usd {
         Some(cost) => {
             let style = if cost >= 0.8 * mission.budget_usd() { theme.warning } else { Style::new() };
-            let bound = if unreported { "≥ " } else { "" };
-            vec![span(format!("{bound}{}", dollars(cost)), style), span(format!(" of {budget}"), theme.muted)]
+            vec![span(price(cost, unreported), style), span(format!(" of {budget}"), theme.muted)]
         }
         None if unreported => vec![span("cost unknown", theme.muted)],
         None => vec![span(format!("budget {budget}"), theme.muted)],

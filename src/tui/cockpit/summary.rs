@@ -4,9 +4,10 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 
 use super::{Scene, header};
-use crate::mission::{Item, Mission, Phase, Progress, Receipt, Role, Timestamp, counted, dollars};
+use crate::mission::{Item, Mission, Phase, Progress, Receipt, Role, Timestamp, counted};
 use crate::tui::canvas::{Canvas, Target, centred};
 use crate::tui::pager::Pager;
+use crate::tui::text::figures::price;
 use crate::tui::text::{Document, Fit, Para, plain, separated, span};
 
 const WIDEST: usize = 100;
@@ -109,7 +110,8 @@ fn built(document: &mut Document<'_>, mission: &Mission) {
             (Progress::Dropped, _) => (span("✗ ", theme.muted), "dropped"),
             _ => (span("○ ", theme.muted), "unmerged"),
         };
-        let figures = format!("{}  {state:>8}", item.cost_usd.map(dollars).unwrap_or_default());
+        let cost = item.cost_usd.map(|cost| price(cost, item.unpriced_runs > 0));
+        let figures = format!("{}  {state:>8}", cost.unwrap_or_default());
         let title = Para::new([span(format!("{} ", item.id()), theme.strong), span(&item.spec.title, Style::new())]);
         title.lead([mark]).tail([span(figures, theme.muted)]).fit(Fit::Clip)
     };

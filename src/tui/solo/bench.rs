@@ -4,7 +4,7 @@ use crate::config::Overrides;
 use crate::draft::{Drafting, Idea};
 use crate::engine::Result;
 use crate::git::Repo;
-use crate::mission::{Question, dollars};
+use crate::mission::Question;
 use crate::process::Cancel;
 use crate::retro;
 use crate::store::LogWriter;
@@ -41,8 +41,8 @@ impl Bench {
 
     pub fn retro(&mut self, cancel: &Cancel) -> Result<Turn> {
         let retro = retro::hold(&self.repo, None, self.overrides.clone(), cancel, &mut self.log)?;
-        let (cost_usd, text) = (retro.cost_usd, retro.markdown());
-        Ok(done(Reader::new("Retro", move || Ok(text.clone())), cost_usd, None))
+        let text = retro.markdown();
+        Ok(done(Reader::new("Retro", move || Ok(text.clone())), retro.cost, None))
     }
 
     fn ask_or_save(&mut self, drafting: Drafting, trouble: Option<String>) -> Result<Turn> {
@@ -51,11 +51,11 @@ impl Bench {
         }
         let saved = drafting.save()?;
         let name = saved.path.strip_prefix(self.repo.root()).unwrap_or(&saved.path).to_string_lossy().into_owned();
-        Ok(done(Reader::prd(&name, saved.path), saved.cost_usd, trouble))
+        Ok(done(Reader::prd(&name, saved.path), saved.cost, trouble))
     }
 }
 
-fn done(mut reader: Reader, cost_usd: Option<f64>, trouble: Option<String>) -> Turn {
-    reader.aside = cost_usd.map(dollars).unwrap_or_default();
+fn done(mut reader: Reader, cost: Option<String>, trouble: Option<String>) -> Turn {
+    reader.aside = cost.unwrap_or_default();
     Turn::Done(Box::new(reader), trouble)
 }

@@ -1,6 +1,6 @@
-//! Times in few characters.
+//! Times and costs in few characters.
 
-use crate::mission::Timestamp;
+use crate::mission::{Timestamp, dollars};
 
 fn seconds(from: Timestamp, to: Timestamp) -> i64 {
     (to.as_second() - from.as_second()).max(0)
@@ -22,6 +22,11 @@ pub fn age(from: Timestamp, to: Timestamp) -> String {
         minutes @ ..2880 => format!("{}h{:02}m", minutes / 60, minutes % 60),
         minutes => format!("{}d", minutes / 1440),
     }
+}
+
+/// `$1.20`, or `≥ $1.20` if that is not the whole.
+pub fn price(usd: f64, incomplete: bool) -> String {
+    format!("{}{}", if incomplete { "≥ " } else { "" }, dollars(usd))
 }
 
 #[cfg(test)]
