@@ -12,7 +12,7 @@ use crate::agent::{self, Part, Post, Prompt, Request};
 use crate::config::{Settings, project_folder};
 use crate::git::{self, Pool, Repo};
 use crate::mission::{
-    Activity, Conversation, Failure, Finish, Interruption, Role, Sink, Timestamp, counted, fenced, total_cost,
+    Activity, Conversation, Failure, Finish, Interruption, Outage, Role, Sink, Timestamp, counted, fenced, total_cost,
 };
 use crate::process::{Cancel, Site};
 
@@ -103,7 +103,7 @@ impl Solo {
         let (role, rules) = (self.role, self.settings.rules(false));
         let mut backend = self.settings.backend_of(role).to_owned();
         let mut fallback = rules.crew.get(&role).and_then(|seat| seat.fallback.clone());
-        let (mut failures, mut pause, mut waited) = (Vec::new(), Duration::from_secs(1), Duration::ZERO);
+        let (mut failures, mut outage, mut waited) = (Vec::new(), None, Duration::ZERO);
         notice(sink, format!("{role} starts, on {backend}."));
         while !self.cancel.is_cancelled() {
             if self.budget_left_usd() <= 0.0 {
@@ -113,13 +113,11 @@ impl Solo {
                 None => Ok(answer),
                 Some(flaw) => Err(Finish::Failed(Failure::new("The answer cannot be used", flaw))),
             });
-            let (trouble, until) = match answer {
+            let (told, unreachable) = match answer {
                 Ok(answer) => return Ok(answer),
                 Err(Finish::Interrupted(Interruption::Stopped)) => continue,
-                Err(Finish::Interrupted(Interruption::Limited { until })) => ("is rate-limited".to_owned(), until),
-                Err(Finish::Interrupted(Interruption::Unreachable { detail })) => {
-                    (format!("is out of reach ({detail})"), None)
-                }
+                Err(Finish::Interrupted(Interruption::Limited { until })) => (until, None),
+                Err(Finish::Interrupted(Interruption::Unreachable { detail })) => (None, Some(detail)),
                 Err(Finish::Interrupted(Interruption::SignedOut { detail })) => {
                     return give_up(format!("{backend} cannot sign in: {detail}"), String::new());
                 }
@@ -137,14 +135,17 @@ impl Solo {
                 Err(Finish::Stuck(failure)) => return Err(Unanswered::GaveUp(failure)),
                 Err(_) => unreachable!("a run with no answer has failed, is stuck or was interrupted"),
             };
+            let limited = unreachable.is_none();
+            let trouble = unreachable.map_or("is rate-limited".into(), |detail| format!("is out of reach ({detail})"));
             if let Some(other) = fallback.take() {
                 notice(sink, format!("{backend} {trouble}, so {other} takes over."));
                 backend = other;
                 continue;
             }
-            let told = until.and_then(|until| Duration::try_from(until.duration_since(Timestamp::now())).ok());
-            let wait = told.unwrap_or(pause).max(pause);
-            (waited, pause) = (waited + wait, pause * 2);
+            let now = Timestamp::now();
+            let next = Outage::after(outage.as_ref(), told, limited, now);
+            let wait = next.until.duration_since(now).unsigned_abs();
+            (outage, waited) = (Some(next), waited + wait);
             let span = humantime::format_duration(Duration::from_secs(wait.as_secs()));
             if waited > LONGEST_WAIT {
                 return give_up(format!("{backend} {trouble}; try again in {span}"), String::new());

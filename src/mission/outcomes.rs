@@ -12,6 +12,19 @@ const LONGEST_PAUSE: SignedDuration = SignedDuration::from_mins(5);
 /// About eight hours of pauses. After that the trouble is not one that passes.
 const MOST_WAITS: u32 = 100;
 
+impl Outage {
+    /// The next wait: until the time that the backend has `told`, else twice as long as the `earlier` one.
+    pub fn after(earlier: Option<&Self>, told: Option<Timestamp>, limited: bool, now: Timestamp) -> Self {
+        let waiting_until = earlier.map(|outage| outage.until).filter(|until| *until > now);
+        // Several runs that meet one outage make one wait.
+        let streak = earlier.map_or(0, |outage| outage.streak) + u32::from(waiting_until.is_none());
+        let pause = SignedDuration::from_secs(1 << streak.min(16)).min(LONGEST_PAUSE);
+        let backed_off = now.checked_add(pause).unwrap_or(Timestamp::MAX);
+        let until = told.filter(|until| *until > now).max(waiting_until).unwrap_or(backed_off);
+        Self { until, limited, streak }
+    }
+}
+
 impl Turn<'_> {
     pub fn task_ended(&mut self, id: TaskId, mut outcome: Outcome) {
         if !self.mission.running.contains(&id) {
@@ -143,19 +156,12 @@ impl Turn<'_> {
     }
 
     fn wait_out(&mut self, backend: String, told: Option<Timestamp>, unreachable: Option<&String>) {
-        let earlier = self.mission.outages.get(&backend);
-        let waiting_until = earlier.map(|outage| outage.until).filter(|until| *until > self.now);
-        // Several runs that meet one outage make one wait.
-        let streak = earlier.map_or(0, |outage| outage.streak) + u32::from(waiting_until.is_none());
-        if streak > MOST_WAITS {
+        let outage = Outage::after(self.mission.outages.get(&backend), told, unreachable.is_none(), self.now);
+        if outage.streak > MOST_WAITS {
             let reason = format!("{backend} has been out of reach for {MOST_WAITS} tries. Retry once it is back.");
             return self.hold_backend(backend, reason, unreachable.map_or("It is rate-limited.", String::as_str));
         }
-        let pause = SignedDuration::from_secs(1 << streak.min(16)).min(LONGEST_PAUSE);
-        let backed_off = self.now.checked_add(pause).unwrap_or(Timestamp::MAX);
-        let told = told.filter(|until| *until > self.now);
-        let until = told.max(waiting_until).unwrap_or(backed_off);
-        self.emit(Event::BackendWaits { backend, outage: Outage { until, limited: unreachable.is_none(), streak } });
+        self.emit(Event::BackendWaits { backend, outage });
     }
 
     fn hold_backend(&mut self, backend: String, reason: String, detail: &str) {

@@ -153,7 +153,7 @@ fn a_draft_waits_a_short_outage_out_and_ends_at_a_long_one_unless_it_has_a_fallb
         &drafted,
     ];
     project.crew.first("draft", &parts.map(String::as_str));
-    assert_has(&project.rivals(&["draft", "gift cards"], 0).stderr, "Waiting 1s.");
+    assert_has(&project.rivals(&["draft", "gift cards"], 0).stderr, "Waiting 2s.");
     assert_has(&project.rivals(&["draft", "gift cards"], 1).stderr, "fake cannot sign in");
     assert_has(&project.rivals(&["draft", "gift cards"], 1).stderr, "fake is rate-limited; try again in 1h 5");
     project.configure_user("roles.draft.fallback = 'scripted'");
