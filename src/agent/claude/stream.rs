@@ -190,7 +190,9 @@ impl Stream {
             ("system", "compact_boundary") => pane.notice("The conversation was compacted"),
             ("rate_limit_event", _) => {
                 let info = &event["rate_limit_info"];
-                self.limit = (info["status"] == "rejected").then(|| info["resetsAt"].as_f64().and_then(unix_time));
+                // With extra usage, the subscription's limit is `rejected` and the requests are served all the same.
+                let in_force = info["status"] == "rejected" && info["isUsingOverage"] != true;
+                self.limit = in_force.then(|| info["resetsAt"].as_f64().and_then(unix_time));
             }
             ("result", _) => {
                 self.count(&event);

@@ -136,6 +136,15 @@ fn a_subscriptions_limit_has_its_reset_time() {
 }
 
 #[test]
+fn a_run_on_extra_usage_that_fails_is_not_waiting_for_the_subscriptions_limit() {
+    let info = json!({"status": "rejected", "resetsAt": 1_771_390_800, "isUsingOverage": true});
+    let event = json!({"type": "rate_limit_event", "rate_limit_info": info});
+    for name in ["claude/no-verdict", "claude/invalid-verdict"] {
+        assert_eq!(decode(name, &format!("{event}\n{}", transcript(name))).end, replay(name).end);
+    }
+}
+
+#[test]
 fn unknown_events_and_fields_change_nothing() {
     let novelty = r#"{"type": "novel", "method": "_novel", "message": 7, "error": {}}"#;
     for name in ANSWERED {
