@@ -61,8 +61,11 @@ pub fn from_message(message: &str) -> Result<Value, Halt> {
             continue;
         }
         let mut values = serde_json::Deserializer::from_str(&message[start..]).into_iter();
-        // A broken object may hold or follow a sound one, which must not be taken for the answer.
-        answer = Ok(values.next().unwrap_or(Ok(Value::Null)).map_err(not_json)?);
+        answer = values.next().unwrap_or(Ok(Value::Null)).map_err(not_json);
+        // A broken object may hold a sound one, which must not be taken for the answer. A block of code is no object.
+        if answer.is_err() && message[start + 1..].trim_start().starts_with('"') {
+            break;
+        }
         read_to = start + values.byte_offset();
     }
     answer

@@ -51,6 +51,7 @@ fn the_answer_is_found_at_the_end_of_a_message() {
         "{\"n\": 1}",
         "Here it is: {\"n\": 1}",
         "I read `fn f() {}`.\n\n```json\n{\n  \"n\": 1\n}\n```\nThat is all.",
+        "I read:\n```c\nint f()\n{\n  return 1;\n}\n```\n{\"n\": 1}",
         "A draft:\n{\"n\": 0, \"list\": [\n{\"n\": 2}]}\nOn reflection:\n{\"n\": 1}",
     ];
     for message in messages {
@@ -60,7 +61,11 @@ fn the_answer_is_found_at_the_end_of_a_message() {
 
 #[test]
 fn a_sound_object_beside_a_broken_one_is_not_the_answer() {
-    for message in ["{\"outcome\": \"pass\"}\nNo, wait:\n{\"outcome\": \"rej", "{\"a\": [\n{\"outcome\": \"pass\"}"] {
+    for message in [
+        "{\"outcome\": \"pass\"}\nNo, wait:\n{\"outcome\": \"rej",
+        "{\"outcome\": \"pass\"}\nNo, wait:\n{outcome: reject}",
+        "{\"a\": [\n{\"outcome\": \"pass\"}",
+    ] {
         assert!(complaint(from_message(message)).starts_with("The answer is not valid JSON"), "{message}");
     }
 }
