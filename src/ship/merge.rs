@@ -38,7 +38,7 @@ impl Voyage<'_> {
         let merged = match tip.as_deref() {
             Some(tip) if repo.contains(tip, commit)? => {
                 self.tell(format!("{branch} has it already."));
-                return Ok(tip.into());
+                return self.merged_by_hand(tip.into());
             }
             Some(tip) if !repo.contains(commit, tip)? => self.merge_commit(branch, tip)?,
             _ => commit.clone(),
@@ -47,16 +47,31 @@ impl Voyage<'_> {
         let reviewed_with = Session::settings(mission)?.checks.clone();
         let in_force = settings.with_proposal(mission.proposed_checks());
         if merged != *commit || in_force.checks != reviewed_with {
-            self.tell("Checking the merged tree in a fresh checkout.");
-            match session.fresh_checkout(mission, settings, &merged, self.cancel)?.check(self) {
-                Finish::Checked(_) => {}
-                other => return Err(blocked_by(other, &format!(" on the merged tree, so {branch} was left as it is"))),
-            }
+            self.check(&merged, &format!("{branch} was left as it is"))?;
         }
         self.stop_if_asked()?;
         repo.fast_forward(branch, tip.as_deref(), &merged)?;
         self.receipt(Receipt::Merged { branch: branch.to_owned(), commit: merged.clone() })?;
         Ok(merged)
+    }
+
+    /// What the person has resolved or added is checked like any merged tree before it is deployed.
+    fn merged_by_hand(&mut self, tip: Commit) -> Result<Commit> {
+        let Shipment { mission, commit, .. } = self.shipment;
+        let seen = |receipt: &Receipt| matches!(receipt, Receipt::Merged { commit, .. } | Receipt::Deployed { commit, .. } if *commit == tip);
+        if self.shipment.commands().next().is_some() && tip != *commit && !mission.receipts.iter().any(seen) {
+            self.check(&tip, "nothing was deployed")?;
+        }
+        Ok(tip)
+    }
+
+    fn check(&mut self, merged: &Commit, consequence: &str) -> Result<()> {
+        let Shipment { session, mission, settings, .. } = self.shipment;
+        self.tell("Checking the merged tree in a fresh checkout.");
+        match session.fresh_checkout(mission, settings, merged, self.cancel)?.check(self) {
+            Finish::Checked(_) => Ok(()),
+            other => Err(blocked_by(other, &format!(" on the merged tree, so {consequence}"))),
+        }
     }
 
     fn merge_commit(&self, branch: &str, tip: &str) -> Result<Commit> {

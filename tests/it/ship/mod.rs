@@ -98,6 +98,20 @@ fn a_merged_tree_that_fails_the_checks_or_conflicts_moves_nothing() {
 }
 
 #[test]
+fn a_conflict_that_the_person_resolved_is_deployed_only_once_it_passes_the_checks() {
+    let project = approved();
+    project.configure("ship.deploy = 'touch ~/deployed'");
+    project.commit(&[("src/W1.txt", "theirs\n")]);
+    project.git(&["merge", "-q", "-X", "ours", "-m", "Merge", &project.branch()]);
+    assert_has(&project.rivals(&["ship", "--merge"], 3).stderr, "on the merged tree, so nothing was deployed");
+    assert!(!project.home.join("deployed").exists());
+
+    project.commit(&[("src/W1.txt", "done 1\n")]);
+    project.rivals(&["ship", "--merge"], 0);
+    assert!(project.home.join("deployed").exists());
+}
+
+#[test]
 fn another_branch_is_merged_into_without_touching_the_checkout_and_a_stranger_only_on_request() {
     let project = approved();
     project.git(&["switch", "-q", "--orphan", "other"]);
