@@ -19,14 +19,15 @@ const LONGEST_UPDATE: Duration = Duration::from_secs(2);
 
 impl Repo {
     /// `name`, or else `name-2`, `name-3`, ...: the first that is not `taken`, and for which neither the branch
-    /// `rivals/<name>` nor checkpoints exist.
+    /// `rivals/<name>` nor checkpoints exist. A remote's branch counts, since the mission's could not be pushed over it.
     pub fn free_name(&self, name: &str, taken: impl Fn(&str) -> bool) -> Result<String> {
         let objects = self.objects()?;
         let mut used = HashSet::new();
-        for prefix in ["refs/heads/rivals/", "refs/rivals/"] {
-            for reference in objects.references_glob(&format!("{prefix}*"))? {
+        for glob in ["refs/heads/rivals/*", "refs/rivals/*", "refs/remotes/*/rivals/*"] {
+            for reference in objects.references_glob(glob)? {
                 // Lower case, since refs are files and some file systems ignore case.
-                let rest = text(&reference?.name_bytes()[prefix.len()..]).to_lowercase();
+                let name = text(reference?.name_bytes()).to_lowercase();
+                let rest = name.split_once("/rivals/").map_or("", |(_, rest)| rest);
                 used.extend(rest.split('/').next().map(str::to_owned));
             }
         }

@@ -69,7 +69,8 @@ fn uncommitted_changes_are_seen_without_writing_the_index() {
 fn a_taken_name_gets_a_suffix_and_no_branch_is_moved() {
     let project = Project::new();
     project.sh("git branch rivals/cart; git branch rivals/cart-2/old; git update-ref refs/rivals/cart-3/W1 HEAD");
-    assert_eq!(project.repo.free_name("cart", |name| name == "cart-4").unwrap(), "cart-5");
+    project.sh("git update-ref refs/remotes/origin/rivals/cart-5 HEAD");
+    assert_eq!(project.repo.free_name("cart", |name| name == "cart-4").unwrap(), "cart-6");
     assert!(matches!(project.repo.create_branch("rivals/cart", &project.commit("")), Err(Error::BranchTaken(_))));
 }
 
