@@ -6,13 +6,13 @@ use std::fs;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use prd::{Answered, Draft, line_list};
+use prd::{Answered, Draft};
 
 use crate::agent::{Part, Prompt};
 use crate::config::{Overrides, Settings};
 use crate::engine::{Error, Result, Solo, slug};
 use crate::git::Repo;
-use crate::mission::{Question, Role, Sink, fenced};
+use crate::mission::{Question, Role, Sink, bullets, fenced};
 use crate::process::Cancel;
 
 /// After this many rounds of questions, any that are left become assumptions.
@@ -81,7 +81,7 @@ impl Drafting {
             return Ok(());
         }
         let draft = fenced("json", &serde_json::to_string(&self.draft).expect("a draft is plain data"));
-        let answers = line_list(self.decided.iter().chain(&self.late).map(Answered::line));
+        let answers = bullets(self.decided.iter().chain(&self.late).map(Answered::line));
         let last = if self.rounds < ROUNDS { "" } else { " The person will not be asked again." };
         let mut prompt = self.prompt.clone();
         prompt

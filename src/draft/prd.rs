@@ -115,7 +115,7 @@ impl Draft {
     pub fn markdown(&self, idea: &str, decided: &[Answered], late: &[Answered]) -> String {
         let requirements = self.requirements.iter().zip(1..).map(|(requirement, number)| {
             let criteria = requirement.criteria.iter().map(|each| format!("({}) {}", each.kind.name(), each.text));
-            format!("### R{number}. {}\n\n{}", one_line(&requirement.text), line_list(criteria))
+            format!("### R{number}. {}\n\n{}", one_line(&requirement.text), bullets(criteria))
         });
         let design = self.design.as_ref().map(|design| {
             let parts = [
@@ -125,19 +125,19 @@ impl Draft {
                 ("Accessibility", &design.accessibility),
                 ("What to follow", &design.reuse),
             ];
-            let parts = parts.map(|(name, entries)| section("###", name, line_list(entries)));
+            let parts = parts.map(|(name, entries)| section("###", name, bullets(entries)));
             format!("{}\n\n{}", design.purpose.trim(), parts.concat())
         });
         let idea: Vec<String> = idea.trim().lines().map(|line| format!("> {line}").trim_end().to_owned()).collect();
         let sections = [
             ("Problem", self.problem.clone()),
-            ("Answers that overrule anything below", line_list(late.iter().map(Answered::line))),
+            ("Answers that overrule anything below", bullets(late.iter().map(Answered::line))),
             ("Requirements", requirements.collect::<Vec<_>>().join("\n\n")),
             ("Design brief", design.unwrap_or_default()),
-            ("Out of scope", line_list(&self.out_of_scope)),
-            ("In the repository", line_list(&self.context)),
-            ("Decisions", line_list(decided.iter().map(Answered::line))),
-            ("Assumptions", line_list(self.assumptions())),
+            ("Out of scope", bullets(&self.out_of_scope)),
+            ("In the repository", bullets(&self.context)),
+            ("Decisions", bullets(decided.iter().map(Answered::line))),
+            ("Assumptions", bullets(self.assumptions())),
         ];
         let sections = sections.map(|(name, body)| section("##", name, body)).concat();
         let text = format!("# {}\n\n{}\n\n{sections}", one_line(&self.title), idea.join("\n"));
@@ -147,8 +147,4 @@ impl Draft {
 
 fn section(level: &str, name: &str, body: String) -> String {
     if body.trim().is_empty() { String::new() } else { format!("{level} {name}\n\n{}\n\n", body.trim()) }
-}
-
-pub fn line_list(entries: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    bullets(entries.into_iter().map(|entry| one_line(entry.as_ref())))
 }

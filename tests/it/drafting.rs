@@ -87,6 +87,15 @@ fn with_nobody_to_ask_the_recommendations_become_assumptions_in_a_prd_that_runs(
 }
 
 #[test]
+fn the_white_space_in_a_criterion_is_kept() {
+    let mut exact = draft();
+    exact["requirements"][0]["criteria"][0]["text"] = "`a   b` prints:\na\n b".into();
+    let project = drafting(&[&answer(&exact)]);
+    project.rivals(&["draft", "gift cards"], 0);
+    assert_has(&read(&project, FILE), "- (positive) `a   b` prints:\n  a\n   b\n");
+}
+
+#[test]
 fn the_agent_reads_the_repository_and_cannot_change_the_checkout() {
     let project = Project::new();
     let part = format!("test -f run-tests.sh || exit 1; write here.txt x; write {:?} x; ", project.repo.join("prd.md"));
