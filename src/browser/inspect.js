@@ -21,7 +21,7 @@ function inspect(purpose, target, words) {
   const element = (purpose === "type" || purpose === "select") && first instanceof HTMLLabelElement ? (first.control ?? first) : first;
   if (purpose !== "hover" && element.matches(":disabled")) return { problem: `${target} is disabled` };
   element.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
-  if (purpose === "type") return focus(element, target);
+  if (purpose === "type") return pick(element, target, words) ?? focus(element, target);
   if (purpose === "select") return choose(element, target, words);
 
   const box = element.getClientRects()[0] ?? element.getBoundingClientRect();
@@ -76,6 +76,38 @@ function wordsOf(element) {
 }
 
 /**
+ * Sets a field that has a picker, where what keys do depends on the locale. Nothing, for any other.
+ * @param {Element} element
+ * @param {string} target
+ * @param {string} words
+ * @returns {{problem: string} | {found: "set"} | undefined}
+ */
+function pick(element, target, words) {
+  /** @type {Record<string, string>} */
+  const examples = {
+    color: "#0080ff",
+    date: "2030-01-31",
+    "datetime-local": "2030-01-31T13:45",
+    month: "2030-01",
+    range: "a number on its scale",
+    time: "13:45",
+    week: "2030-W05",
+  };
+  if (!(element instanceof HTMLInputElement) || !examples[element.type] || element.readOnly) return undefined;
+  element.focus();
+  // React ignores a change that is made through the element's own `value`.
+  Reflect.set(HTMLInputElement.prototype, "value", words, element);
+  if (element.value !== words) return { problem: `${target} takes a value such as ${examples[element.type]}` };
+  announce(element);
+  return { found: "set" };
+}
+
+/** @param {Element} element */
+function announce(element) {
+  for (const event of ["input", "change"]) element.dispatchEvent(new Event(event, { bubbles: true }));
+}
+
+/**
  * Selects what a field holds, so that typing replaces it.
  * @param {Element} element
  * @param {string} target
@@ -101,6 +133,6 @@ function choose(element, target, wanted) {
   const option = options.find((option) => option.label === wanted || option.value === wanted);
   if (!option) return { problem: `${target} offers only ${JSON.stringify(options.map((option) => option.label))}` };
   option.selected = true;
-  for (const event of ["input", "change"]) element.dispatchEvent(new Event(event, { bubbles: true }));
+  announce(element);
   return { found: true };
 }

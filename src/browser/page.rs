@@ -15,6 +15,12 @@ use super::step::{Action, Step};
 use super::watch::{exception, shortened, shown, text};
 
 const INSPECT: &str = include_str!("inspect.js");
+/// Left to Chromium, an element, a date, a map or a list of nodes would come back as `{}`.
+const AS_DATA: &str = "async function () {
+    const listed = (value) => (typeof value === 'object' && value?.[Symbol.iterator] ? [...value] : value);
+    const json = JSON.stringify(await this, (_, value) => value?.outerHTML ?? listed(value));
+    return json && JSON.parse(json);
+}";
 /// How long a target may take to show, and requests to end.
 const PATIENCE: Duration = Duration::from_secs(5);
 const GLANCE: Duration = Duration::from_millis(100);
@@ -50,7 +56,7 @@ impl Page {
             Action::Press(key) => self.press(key).and_then(|()| self.settle()),
             Action::Size { width, height } => self.resize(*width, *height).and_then(|()| self.settle()),
             Action::Wait(target) => self.inspect("expect", target, "").map(|_| String::new()),
-            Action::Expect { target, text } => self.inspect("expect", target, text).map(|_| String::new()),
+            Action::Expect { target, text } => self.expect(target, text),
             Action::Text(target) => self.inspect("text", target, "").map(|seen| text(&seen).to_owned()),
             Action::Outline => self.outline(),
             Action::Eval(script) => self.evaluate(script).map(|value| shown(&value)),
@@ -101,9 +107,8 @@ impl Page {
         // `replMode` allows `await` at the top, but does not wait for a promise that the script ends with.
         let mut answer = self.chromium.call("Runtime.evaluate", json!({"expression": script, "replMode": true}))?;
         if let (Some(object), None) = (answer["result"].get("objectId"), answer.get("exceptionDetails")) {
-            let by_value = "async function () { const value = await this; return value?.outerHTML ?? value }";
             let call = json!({
-                "objectId": object, "functionDeclaration": by_value, "awaitPromise": true, "returnByValue": true,
+                "objectId": object, "functionDeclaration": AS_DATA, "awaitPromise": true, "returnByValue": true,
             });
             answer = self.chromium.call("Runtime.callFunctionOn", call)?;
         }
@@ -127,6 +132,14 @@ impl Page {
         }
     }
 
+    /// Words that are only part of a line, as `1` is of `11`, pass, so the line is given for the agent to judge.
+    fn expect(&mut self, target: &str, words: &str) -> Result<String> {
+        let seen = self.inspect("expect", target, words)?;
+        let lines = text(&seen).lines().map(str::trim).filter(|line| line.contains(words));
+        let closest = lines.min_by_key(|line| line.len()).filter(|line| *line != words);
+        Ok(closest.map(|line| format!("as part of {line:?}")).unwrap_or_default())
+    }
+
     fn mouse(&mut self, target: &str, events: &[&str]) -> Result<()> {
         let point = self.inspect(if events.len() > 1 { "click" } else { "hover" }, target, "")?;
         events.iter().try_for_each(|kind| {
@@ -139,7 +152,9 @@ impl Page {
     fn fill(&mut self, target: &str, words: &str) -> Result<()> {
         /// Past this, text is pasted: a round trip for each key would take minutes.
         const MOST_KEYS: usize = 200;
-        self.inspect("type", target, "")?;
+        if self.inspect("type", target, words)? == "set" {
+            return Ok(());
+        }
         match words.len() {
             0 => self.press(&"Delete".parse().map_err(anyhow::Error::msg)?),
             1..=MOST_KEYS => words.chars().try_for_each(|character| self.press(&Key::typing(character))),

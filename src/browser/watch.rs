@@ -96,6 +96,12 @@ pub fn shown(object: &Value) -> String {
     match (object.get("value"), object["description"].as_str()) {
         (Some(Value::String(text)), _) => text.clone(),
         (Some(value), _) => value.to_string(),
+        (None, Some("Object")) => {
+            let fields = object["preview"]["properties"].as_array().into_iter().flatten();
+            let fields: Vec<_> =
+                fields.map(|each| format!("{}: {}", text(&each["name"]), text(&each["value"]))).collect();
+            format!("{{{}}}", fields.join(", "))
+        }
         (None, Some(description)) => description.to_owned(),
         (None, None) => text(&object["type"]).to_owned(),
     }

@@ -63,7 +63,7 @@ fn a_form_is_filled_in_as_a_person_would_and_what_goes_wrong_is_reported() {
             "text #placed\n  -Zoë \"行\" wants xl",
             "heading \"Order a widget\"",
             "button \"Pay\" (disabled)",
-            "! console error: about to 7",
+            "! console error: about to {code: 7}",
             "! alert dialog, accepted: Sure?",
             "! uncaught ReferenceError: missing is not defined",
             "{\"half\":42}",
@@ -72,6 +72,20 @@ fn a_form_is_filled_in_as_a_person_would_and_what_goes_wrong_is_reported() {
             assert_has(&seen, part);
         }
         assert!(fs::read(project.repo.join("form.png")).unwrap().starts_with(b"\x89PNG"));
+    });
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_date_a_partial_match_and_a_value_with_no_fields_do_not_mislead() {
+    sealed(|_| {
+        let project = with_tools(Project::empty());
+        let values = "[document.querySelectorAll('h1'), new Map([[1, 2]]), new Date(0)]";
+        let steps = ["type", "#day", "2030-01-31", "expect", "#placed", "due 2", "eval", values, "type", "#day", "1/2"];
+        let seen = browse(&project, &steps, 1);
+        assert_has(&seen, "as part of \"due 2030-01-31\"");
+        assert_has(&seen, r#"[["<h1>Order a widget</h1>"],[[1,2]],"1970-01-01T00:00:00.000Z"]"#);
+        assert_has(&seen, "FAILED: #day takes a value such as 2030-01-31");
     });
 }
 
