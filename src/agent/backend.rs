@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
+use std::process::Output;
 use std::time::Duration;
 
 use super::signin;
 use super::trouble::excerpt;
 use crate::config::{self, BackendKind, CONFIG_PATH, Settings};
 use crate::mission::Role;
-use crate::process::{Cancel, Site, capture};
+use crate::process::{self, Cancel, Site, capture};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cli {
@@ -118,10 +119,15 @@ impl<'a> Backend<'a> {
         Err(Missing { backend: self.name.to_owned(), program: self.program().to_owned(), fix })
     }
 
+    /// Runs one of the program's short commands, which spend no tokens.
+    pub fn query(&self, site: &Site, words: &[&str], cancel: &Cancel) -> Result<Output, process::Error> {
+        let args = self.arguments().iter().map(String::as_str).chain(words.iter().copied());
+        capture(site, self.program(), args, b"", Duration::from_mins(1), cancel)
+    }
+
     /// The version that the program says it is.
     pub fn version(&self, site: &Site, cancel: &Cancel) -> Option<String> {
-        let args = self.arguments().iter().map(String::as_str).chain(["--version"]);
-        let output = capture(site, self.program(), args, b"", Duration::from_secs(30), cancel).ok()?;
+        let output = self.query(site, &["--version"], cancel).ok()?;
         let text = String::from_utf8_lossy(&output.stdout);
         let number = text.split_whitespace().find(|word| word.starts_with(|c: char| c.is_ascii_digit()));
         number.filter(|_| output.status.success()).map(excerpt)

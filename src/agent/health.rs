@@ -1,7 +1,6 @@
 //! What can be learnt about the backends and the prompts without spending a token.
 
 use std::path::Path;
-use std::time::Duration;
 use std::{fs, thread};
 
 use similar::{ChangeTag, TextDiff};
@@ -10,7 +9,7 @@ use super::backend::{About, Backend, Cli};
 use super::role;
 use crate::config::Settings;
 use crate::mission::Role;
-use crate::process::{Cancel, capture};
+use crate::process::Cancel;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -72,10 +71,7 @@ fn version(backend: Backend, cli: Cli) -> (Health, String) {
 
 fn sign_in(backend: Backend, cli: Cli, settings: &Settings) -> (Health, String) {
     let says_so = |question: [&str; 2]| {
-        let args = backend.arguments().iter().map(String::as_str).chain(question);
-        let asked =
-            capture(&backend.home_site(), backend.program(), args, b"", Duration::from_secs(30), &Cancel::new());
-        asked.is_ok_and(|output| output.status.success())
+        backend.query(&backend.home_site(), &question, &Cancel::new()).is_ok_and(|output| output.status.success())
     };
     let fix = format!("Run `{}`, or set its API key", cli.about().sign_in);
     match (backend.sign_in(settings), cli) {

@@ -144,8 +144,7 @@ pub fn renew(turn: &mut Turn, pane: &mut Pane) -> Result<bool, Halt> {
             let hidden = ends.is_none() && in_keychain(&turn.site);
             if hidden || ends.is_some_and(|ends| ends < Timestamp::now() + RENEWAL_WINDOW) {
                 // Asking for the status renews the login, under the CLI's own lock. A stop halfway could lose it.
-                let args = turn.backend.arguments().iter().map(String::as_str).chain(["auth", "status"]);
-                if let Err(error) = capture(&outside(), turn.backend.program(), args, b"", PATIENCE, &Cancel::new()) {
+                if let Err(error) = turn.backend.query(&outside(), &["auth", "status"], &Cancel::new()) {
                     pane.notice(&format!("The login could not be renewed: {error}"));
                 }
             }

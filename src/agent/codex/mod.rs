@@ -4,7 +4,6 @@ mod signin;
 mod stream;
 
 use std::path::Path;
-use std::time::Duration;
 
 use serde_json::{Map, Value, json};
 
@@ -16,7 +15,7 @@ use super::pane::Pane;
 use super::trouble::excerpt;
 use super::turn::{Halt, Turn};
 use super::watch::{Input, watch};
-use crate::process::{Sandbox, capture, looks_secret};
+use crate::process::{Sandbox, looks_secret};
 
 /// The user's config holds MCP servers and hooks, and their rules let commands out of the sandbox.
 const FLAGS: &[&str] = &["exec", "--json", "--ignore-user-config", "--ignore-rules", "--skip-git-repo-check"];
@@ -62,8 +61,8 @@ fn overrides(config: impl IntoIterator<Item = (String, Value)>) -> Result<Vec<St
 
 /// Where its sandbox cannot start, Codex reports no commands at all, and its verdict rests on having run nothing.
 fn check_sandbox(turn: &Turn, confinement: Vec<String>) -> Result<(), Halt> {
-    let args = [turn.backend.arguments(), &["sandbox".into()], &confinement, &["--".into(), "true".into()]].concat();
-    let probe = capture(&turn.site, turn.backend.program(), args, b"", Duration::from_mins(1), turn.post.cancel)?;
+    let words = ["sandbox"].into_iter().chain(confinement.iter().map(String::as_str)).chain(["--", "true"]);
+    let probe = turn.backend.query(&turn.site, &words.collect::<Vec<_>>(), turn.post.cancel)?;
     let complaint = String::from_utf8_lossy(&probe.stderr);
     if probe.status.success() || !["bwrap", "bubblewrap", "sandbox-exec"].iter().any(|word| complaint.contains(word)) {
         return Ok(());
