@@ -13,10 +13,7 @@ const SIGNED_OUT: &[&str] = &[
     "api_key",
     "api-key",
     "authenticat",
-    "check your plan and billing",
     "credentials",
-    "credit balance",
-    "insufficient_quota",
     "invalid_grant",
     "log in again",
     "missing environment variable",
@@ -24,6 +21,17 @@ const SIGNED_OUT: &[&str] = &[
     "refresh token",
     "sign in again",
     "unauthorized",
+];
+/// These come with status 400 or with none, like a refusal of one request, but every run would meet them.
+const NO_CREDIT: &[&str] = &[
+    "api usage limits",
+    "check your plan and billing",
+    "credit balance",
+    "insufficient balance",
+    "insufficient credit",
+    "insufficient_quota",
+    "payment required",
+    "requires more credits",
 ];
 const LIMITED: &[&str] =
     &["hit your", "limit reached", "quota", "rate limit", "rate_limit", "resource_exhausted", "too many requests"];
@@ -61,7 +69,7 @@ pub fn classify(status: Option<i64>, message: &str) -> Halt {
         Some(429) => limited(),
         Some(408 | 500..=599) => Interruption::Unreachable { detail },
         None if says(&["rate limit"]) => limited(),
-        _ if says(SIGNED_OUT) => Interruption::SignedOut { detail },
+        _ if says(SIGNED_OUT) || says(NO_CREDIT) => Interruption::SignedOut { detail },
         Some(400..=499) => return Halt::Refused(detail),
         _ if says(LIMITED) => limited(),
         _ if says(UNREACHABLE) => Interruption::Unreachable { detail },
@@ -100,6 +108,10 @@ mod tests {
         let cases = [
             (None, "Missing environment variable: `NAME`.", "signed out"),
             (None, "Quota exceeded. Check your plan and billing details.", "signed out"),
+            (Some(400), "API Error: 400 You have reached your specified workspace API usage limits.", "signed out"),
+            (None, "Internal error: Insufficient Balance", "signed out"),
+            (None, "Internal error: Insufficient credits. Add more", "signed out"),
+            (None, "Internal error: This request requires more credits, or fewer max_tokens.", "signed out"),
             (None, "Not logged in · Please run /login", "signed out"),
             (Some(429), "Too many requests for this API key", "limited"),
             (None, "Internal error: Rate limit reached for this API key", "limited"),
