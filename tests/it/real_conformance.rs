@@ -38,6 +38,19 @@ on_every_cli!(
     a_role_gets_its_own_mcp_servers_and_not_the_users,
 );
 
+#[test]
+#[ignore = "runs a real CLI"]
+fn a_model_that_opencode_has_no_price_for_has_an_unknown_cost() {
+    sealed(|sealed| {
+        let seat = Seat::real(sealed, "opencode");
+        let config = seat.home.join(".config/opencode/opencode.jsonc");
+        put(&config, fs::read_to_string(&config).unwrap().replace(r#""cost":{"input":1,"output":2}"#, r#""name":"m""#));
+        sealed.model.script("", [pass()]);
+        let asked = seat.ask("Go.", None);
+        assert_eq!((asked.verdict().outcome, asked.reply.usage.cost_usd), (Judgement::Pass, None));
+    });
+}
+
 pub fn pass() -> Turn {
     Turn::Answer(json!({"outcome": "pass", "summary": "It holds."}))
 }

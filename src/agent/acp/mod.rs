@@ -47,7 +47,10 @@ pub fn run(turn: &mut Turn, pane: &mut Pane) -> Result<Value, Halt> {
     let result = watch(turn, &args, Input::Dialogue, &mut client, pane);
     if turn.backend.cli == Some(Cli::OpenCode) {
         // It counts only the last model call's tokens, and no number is better than a wrong one.
-        (turn.tally.usage.input_tokens, turn.tally.usage.output_tokens) = (None, None);
+        let usage = &mut turn.tally.usage;
+        (usage.input_tokens, usage.output_tokens) = (None, None);
+        // A model whose price it does not know costs it nothing.
+        usage.cost_usd.take_if(|usd| *usd == 0.0 && pane.responded());
     }
     result
 }
