@@ -60,6 +60,13 @@ impl FileDiff {
     }
 }
 
+impl Change {
+    /// Git's mode before and after, if it differs: the file has become a program or a link, or ceased to be one.
+    pub fn modes(&self) -> Option<(i32, i32)> {
+        Some((self.old?.mode, self.new?.mode)).filter(|(old, new)| old != new)
+    }
+}
+
 impl Repo {
     /// The hunks of one of [`Repo::changes`], with `context` unchanged lines around each.
     pub fn file_diff(&self, change: &Change, context: u32) -> Result<FileDiff> {

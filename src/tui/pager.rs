@@ -5,7 +5,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use ratatui::layout::Rect;
+use ratatui::layout::{Rect, Size};
 use regex::Regex;
 
 use super::canvas::Canvas;
@@ -16,6 +16,10 @@ use super::text::{Para, Span, restyle, span};
 pub trait Source {
     fn count(&self) -> usize;
     fn section(&self, index: usize) -> Cow<'_, [Para]>;
+
+    fn matches(&self, index: usize, pattern: &Regex) -> bool {
+        self.section(index).iter().any(|para| pattern.is_match(&para.text()))
+    }
 }
 
 impl Source for Vec<Para> {
@@ -92,6 +96,8 @@ pub struct Pager {
     pub cursor: Option<usize>,
     /// The sections in view at the last draw.
     pub shown: Range<usize>,
+    /// The room at the last draw.
+    room: Size,
     pending: Vec<Motion>,
     pub query: Option<Query>,
     found: Option<usize>,
@@ -217,6 +223,12 @@ impl Pager {
         let layout = Layout::new(source, area);
         let last_top = layout.ending_at(layout.end());
         self.top = if self.following { last_top } else { layout.step(self.top.min(last_top), Direction::Forward, 0) };
+        // When the room changes, as it does for a note, the view follows the cursor. Otherwise it is the other way round.
+        if std::mem::replace(&mut self.room, area.as_size()) != area.as_size()
+            && let Some(cursor) = self.cursor
+        {
+            self.reveal(cursor, &layout);
+        }
         for motion in std::mem::take(&mut self.pending) {
             self.carry_out(motion, &layout, canvas);
             self.top = self.top.min(last_top);
@@ -286,7 +298,7 @@ impl Pager {
 
     fn find(&mut self, way: Direction, last: Option<usize>, layout: &Layout<'_>) {
         let Some(query) = &self.query else { return };
-        let matches = |index: &usize| layout.source.section(*index).iter().any(|p| query.pattern.is_match(&p.text()));
+        let matches = |index: &usize| layout.source.matches(*index, &query.pattern);
         let count = layout.source.count();
         let found = match way {
             Direction::Back => (0..last.unwrap_or(self.shown.end).min(count)).rev().find(matches),

@@ -6,9 +6,9 @@ use std::mem::discriminant;
 use ratatui::style::Style;
 use regex::Regex;
 
-use super::changes;
 use crate::mission::{Activity, counted};
 use crate::tui::canvas::Target;
+use crate::tui::text::figures::tally;
 use crate::tui::text::{Document, Fit, Para, plain, span};
 use crate::tui::theme::Theme;
 
@@ -89,12 +89,11 @@ fn call(
     let Ending { failed, output, diff } = ending.unwrap_or(Ending { failed: false, output: "", diff: None });
     let matched = folds.matching.as_ref().is_some_and(|pattern| pattern.is_match(diff.unwrap_or(output)));
     let open = matched || folds.all_open != folds.toggled.contains(&place);
-    let lines: Vec<&str> =
-        diff.map_or_else(|| output.trim_end().lines().collect(), |diff| changes::hunk_lines(diff).collect());
-    let tail = match (ending, diff.map(changes::lines_changed), &lines[..]) {
+    let lines: Vec<&str> = diff.map_or_else(|| output.trim_end().lines().collect(), |diff| hunk_lines(diff).collect());
+    let tail = match (ending, diff.map(lines_changed), &lines[..]) {
         (None, ..) => vec![span("…", theme.muted)],
         _ if failed => vec![span("✗ failed", theme.rejected)],
-        (_, Some((added, removed)), _) => changes::tally(added, removed, theme),
+        (_, Some((added, removed)), _) => tally(added, removed, theme),
         (.., []) => vec![span("✓", theme.passed)],
         (.., [short]) if short.len() <= SHORT_OUTPUT => vec![span(format!("→ {}", short.trim()), theme.muted)],
         _ => vec![span(counted(lines.len(), "line"), theme.muted)],
@@ -126,4 +125,15 @@ fn call(
         document.quote(2, &lines[if open { 0 } else { lines.len().saturating_sub(FAILURE_PREVIEW) }..].join("\n"));
     }
     document.paras[first..].iter_mut().for_each(|para| para.target = Some(Target::Call(place)));
+}
+
+/// A unified diff without its file headers.
+fn hunk_lines(diff: &str) -> impl Iterator<Item = &str> {
+    let header = |line: &&str| ["+++ ", "--- ", "diff ", "index "].iter().any(|header| line.starts_with(header));
+    diff.lines().skip_while(header).filter(|line| !line.starts_with('\\'))
+}
+
+/// The lines that a unified diff adds and removes.
+pub fn lines_changed(diff: &str) -> (usize, usize) {
+    ['+', '-'].map(|sign| hunk_lines(diff).filter(|line| line.starts_with(sign)).count()).into()
 }

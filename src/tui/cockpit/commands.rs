@@ -1,7 +1,7 @@
 //! From keys to commands for the engine: the notes and questions on the way, and what a refusal leaves behind.
 
 use super::note::{Note, Purpose};
-use super::{Cockpit, View, brief, changes};
+use super::{Cockpit, View, brief, stretch};
 use crate::mission::{self, Command, Comment, DecisionId, ItemId, Kind, Lane, Plan, Progress, Ruling};
 use crate::tui::dialog::Dialog;
 use crate::tui::effect::{Effect, Later};
@@ -126,7 +126,7 @@ impl Cockpit {
 
     fn begin_comment(&mut self) -> Option<Effect> {
         let (file, line) = self.dossier()?.diff.place().map(|(file, line)| (file.to_owned(), line))?;
-        let (repo, base, tip) = (self.repo.clone(), self.mission().base.clone(), changes::tip(self.mission()).clone());
+        let (repo, base, tip) = (self.repo.clone(), self.mission().base.clone(), stretch::tip(self.mission()).clone());
         let (path, mut effects) = (file.clone(), Vec::new());
         let owner =
             Later::start(&mut effects, move || repo.line_owner(&base, &tip, path, Some(line)).ok()?.map(ItemId::from));

@@ -5,15 +5,18 @@ use std::collections::HashMap;
 
 use ratatui::layout::Rect;
 use ratatui::style::Style;
+use regex::Regex;
 
 use super::Scene;
-use super::changes::{self, Changes, File, Row, Stretch};
+use super::changes::{Changes, Code, File, Row};
 use super::highlight::{self, Tokens};
-use crate::git::{Line, LineKind};
+use super::stretch::{self, Stretch};
+use crate::git::{LineKind, Status};
 use crate::mission::{Comment, Lane, counted};
 use crate::tui::canvas::{Canvas, Target, choice, split_left};
 use crate::tui::effect::Later;
 use crate::tui::pager::{Direction, Motion, Pager, Source};
+use crate::tui::text::figures::tally;
 use crate::tui::text::{Document, Fit, Para, Span, folders_and_name, plain, restyle, span};
 use crate::tui::theme::Theme;
 
@@ -39,9 +42,9 @@ impl DiffView {
 
     /// Reads the lane's changes, unless they are the ones it has.
     pub fn load(&mut self, canvas: &mut Canvas<'_>, scene: Scene<'_>, lane: &Lane) {
-        let latest = changes::since_review(scene.mission, lane).filter(|_| self.since_review);
+        let latest = stretch::since_review(scene.mission, lane).filter(|_| self.since_review);
         self.since_review = latest.is_some();
-        let stretches = latest.map_or_else(|| changes::whole(scene.mission, lane), |latest| vec![latest]);
+        let stretches = latest.map_or_else(|| stretch::whole(scene.mission, lane), |latest| vec![latest]);
         if self.changes.is_none() || stretches != self.stretches {
             self.stretches.clone_from(&stretches);
             let repo = scene.repo.clone();
@@ -62,7 +65,7 @@ impl DiffView {
 
     pub fn step(&mut self, way: Direction) {
         let Some(changes) = self.changes() else { return };
-        let file = way.cycle(changes.file_at(self.pager.cursor.unwrap_or(0)), changes.files.len());
+        let file = way.cycle(changes.index_at(self.pager.cursor.unwrap_or(0)), changes.files.len());
         self.show_file(file);
     }
 
@@ -78,7 +81,7 @@ impl DiffView {
         self.draw_hunks(canvas, hunks, comments, true);
         let (theme, files) = (canvas.theme, self.changes().map_or(&[][..], |changes| &changes.files));
         let inner = canvas.panel(list, vec![span(counted(files.len(), "file"), theme.strong)], vec![], false);
-        let current = self.changes().map_or(0, |changes| changes.file_at(self.pager.cursor.unwrap_or(0)));
+        let current = self.changes().map_or(0, |changes| changes.index_at(self.pager.cursor.unwrap_or(0)));
         canvas.list(inner, files.len(), current, |_, index| {
             choice(listed(&files[index], theme), index, index == current, theme)
         });
@@ -99,19 +102,16 @@ impl DiffView {
             }
             return canvas.paras(inner, &notice.paras);
         };
-        let title = |words| vec![span(words, theme.strong)];
-        let inner = canvas.panel(
-            area,
-            title(if self.since_review { "Since the last review" } else { "Diff" }),
-            changes.tally(theme),
-            focused,
-        );
+        let title = span(if self.since_review { "Since the last review" } else { "Diff" }, theme.strong);
+        let sum = |lines: fn(&File) -> usize| changes.files.iter().map(lines).sum();
+        let inner =
+            canvas.panel(area, vec![title], tally(sum(|file| file.added), sum(|file| file.removed), theme), focused);
         self.pager.draw(canvas, inner, &Hunks { changes, syntax: &self.syntax, comments, theme });
         if let Some(row) = self.pager.cursor.filter(|_| focused) {
             let marked: Vec<Rect> =
                 canvas.targets.iter().filter(|(_, at)| *at == Target::DiffRow(row)).map(|(at, _)| *at).collect();
             marked.into_iter().for_each(|at| canvas.repeat(Rect { x: at.x - 1, width: 1, ..at }, "▌", theme.focus));
-            let file = changes.file_at(row);
+            let file = changes.index_at(row);
             let place = format!(" {}/{} {} ", file + 1, changes.files.len(), changes.files[file].path);
             canvas.line(
                 Rect { y: inner.bottom(), height: 1, width: inner.width * 2 / 3, ..inner },
@@ -123,11 +123,10 @@ impl DiffView {
         let missing =
             self.pager.shown.clone().map(|row| block_of(changes, row)).find(|block| !self.syntax.contains_key(block));
         if let Some(block) = missing.filter(|_| self.syntax.values().all(|block| block.get().is_some())) {
-            let file = &changes.files[changes.file_at(block)];
-            let kept = |row| changes.line(row).filter(|line| line.kind != LineKind::Removed).map(|line| &*line.text);
+            let file = changes.file_at(block);
             let rows = block..file.rows.end.min(block + BLOCK);
             let lines: Vec<String> =
-                rows.map(|row| plain(kept(row).unwrap_or_default()).content.into_owned()).collect();
+                rows.map(|row| plain(file.kept(row).map_or("", |code| code.text)).content.into_owned()).collect();
             let path = file.path.clone();
             if self.syntax.len() >= MOST_BLOCKS {
                 self.syntax.clear();
@@ -138,14 +137,24 @@ impl DiffView {
 }
 
 fn block_of(changes: &Changes, row: usize) -> usize {
-    row - (row - changes.files[changes.file_at(row)].rows.start) % BLOCK
+    row - (row - changes.file_at(row).rows.start) % BLOCK
 }
 
 /// A file on one row, its folders dimmed.
 pub fn listed(file: &File, theme: &Theme) -> Para {
     let (folders, name) = folders_and_name(&file.path);
-    let path = Para::new([plain(name), span(format!(" {folders}"), theme.muted)]).lead([file.letter(theme)]);
-    path.tail(changes::tally(file.added, file.removed, theme)).fit(Fit::Clip)
+    let path = Para::new([plain(name), span(format!(" {folders}"), theme.muted)]);
+    labelled(path, file, theme).fit(Fit::Clip)
+}
+
+/// A file's name between what has happened to it and how much.
+fn labelled(name: Para, file: &File, theme: &Theme) -> Para {
+    let letter = match file.status {
+        Status::Added => span("A ", theme.added),
+        Status::Modified => span("M ", theme.warning),
+        Status::Deleted => span("D ", theme.removed),
+    };
+    name.lead([letter]).tail(tally(file.added, file.removed, theme))
 }
 
 struct Hunks<'a> {
@@ -157,26 +166,37 @@ struct Hunks<'a> {
 
 impl Source for Hunks<'_> {
     fn count(&self) -> usize {
-        self.changes.rows.len()
+        self.changes.rows()
+    }
+
+    /// Without laying the row out, which for a whole diff at every key of a search would be felt.
+    fn matches(&self, row: usize, pattern: &Regex) -> bool {
+        let file = self.changes.file_at(row);
+        match file.row(row) {
+            Row::Heading => pattern.is_match(&file.path),
+            Row::Note(text) | Row::Line(Code { text, .. }) => pattern.is_match(text),
+            Row::Gap => false,
+        }
     }
 
     fn section(&self, row: usize) -> Cow<'_, [Para]> {
-        let (theme, file) = (self.theme, &self.changes.files[self.changes.file_at(row)]);
-        let (para, number) = match &self.changes.rows[row] {
-            Row::Gap => (Para::default(), None),
-            Row::Note(note) => (Para::new([span(note, theme.hunk)]).indent(7).fit(Fit::Clip), None),
-            Row::Line { line, twin } => (self.line(row, line, *twin), line.new),
+        let (theme, file) = (self.theme, self.changes.file_at(row));
+        let para = match file.row(row) {
+            Row::Gap => Para::default(),
+            Row::Note(note) => Para::new([span(note, theme.hunk)]).indent(7).fit(Fit::Clip),
+            Row::Line(line) => self.line(row, &line),
             Row::Heading => {
-                let path = Para::new([span(&file.path, theme.strong)]).lead([file.letter(theme)]);
-                (path.tail(changes::tally(file.added, file.removed, theme)).fit(Fit::Rule(theme.border)), None)
+                labelled(Para::new([span(&file.path, theme.strong)]), file, theme).fit(Fit::Rule(theme.border))
             }
         };
         let mut document = Document::new(theme);
         document.push(Para { target: Some(Target::DiffRow(row)), ..para });
-        // A file with no new lines has its comments under its heading.
-        let number = number.or((row == file.rows.start && file.added == 0).then_some(1));
-        for comment in self.comments.iter().filter(|comment| comment.file == file.path && Some(comment.line) == number)
-        {
+        let belongs_here = |comment: &&Comment| match file.kept(row) {
+            Some(line) => line.number == comment.line,
+            // A file with no new text has its comments under its heading.
+            None => row == file.rows.start && file.rows.clone().all(|row| file.kept(row).is_none()),
+        };
+        for comment in self.comments.iter().filter(|comment| comment.file == file.path).filter(belongs_here) {
             let margin = Para::default().margin(span("     ┃ ", theme.person));
             document.lines(
                 &format!("You → {}", comment.item.as_deref().unwrap_or("Face")),
@@ -190,7 +210,7 @@ impl Source for Hunks<'_> {
 }
 
 impl Hunks<'_> {
-    fn line(&self, row: usize, line: &Line, twin: Option<usize>) -> Para {
+    fn line(&self, row: usize, line: &Code<'_>) -> Para {
         let theme = self.theme;
         let (sign, mark, fill, word) = match line.kind {
             LineKind::Added => ("+", theme.added, theme.added_line, theme.added_word),
@@ -199,8 +219,7 @@ impl Hunks<'_> {
         };
         let shown = &line.text[..line.text.floor_char_boundary(2000)];
         let mut body: Vec<Span> = vec![plain(shown)];
-        let changed = twin.and_then(|twin| self.changes.line(twin));
-        let changed = changed.map(|twin| highlight::changed_words(&body[0].content, &plain(&twin.text).content));
+        let changed = line.twin.map(|twin| highlight::changed_words(&body[0].content, &plain(twin).content));
         let block = block_of(self.changes, row);
         if let Some(tokens) = self.syntax.get(&block).and_then(|tokens| tokens.get()?.get(row - block)) {
             body = restyle(&body, tokens.iter().map(|(range, role)| (range.clone(), role(theme))));
@@ -209,7 +228,6 @@ impl Hunks<'_> {
         if shown.len() < line.text.len() {
             body.push(span(format!(" [{} more bytes]", line.text.len() - shown.len()), theme.warning));
         }
-        let number = line.new.or(line.old).unwrap_or_default();
-        Para { fill, ..Para::new(body).lead([span(format!("{number:>4} {sign} "), mark)]).fit(Fit::Glyphs) }
+        Para { fill, ..Para::new(body).lead([span(format!("{:>4} {sign} ", line.number), mark)]).fit(Fit::Glyphs) }
     }
 }

@@ -8,7 +8,7 @@ use super::diff::DiffView;
 use super::edits::Edits;
 use super::feed::{Depth, Thread};
 use super::runs::Runs;
-use super::{Scene, brief, changes, overview};
+use super::{Scene, brief, overview, stretch};
 use crate::mission::{Cause, Comment, Decision, DecisionId, Kind, Lane, Mission, Question};
 use crate::tui::canvas::{Canvas, Target, split_left, split_top};
 use crate::tui::keymap::{Action, Scope};
@@ -106,7 +106,7 @@ impl Dossier {
             Action::Cycle(_) => self.tabs().len() > 1,
             Action::Expand => !self.runs.show_prompt,
             Action::SinceReview => {
-                self.lane.as_ref().is_some_and(|lane| changes::since_review(mission, lane).is_some())
+                self.lane.as_ref().is_some_and(|lane| stretch::since_review(mission, lane).is_some())
             }
             _ => return None,
         })

@@ -4,11 +4,13 @@ use std::collections::HashMap;
 
 use indexmap::IndexMap;
 
-use super::{Scene, changes};
+use super::Scene;
+use super::activities::lines_changed;
 use crate::mission::{Activity, Lane, Role, TaskId};
 use crate::store::LogReader;
 use crate::tui::canvas::Canvas;
 use crate::tui::effect::Effect;
+use crate::tui::text::figures::tally;
 use crate::tui::text::{Document, Fit, Para, plain, span};
 
 /// A log that has run further ahead than this is caught up with by skipping.
@@ -46,8 +48,7 @@ impl Edits {
                 Activity::Call { id, detail, .. } => drop(self.calls.insert(id.into(), detail.into())),
                 Activity::Result { id, failed, diff, .. } => {
                     if let (Some(path), Some(diff), false) = (self.calls.remove(&*id), diff, failed) {
-                        let ((added, removed), file) =
-                            (changes::lines_changed(&diff), self.files.entry(path).or_default());
+                        let ((added, removed), file) = (lines_changed(&diff), self.files.entry(path).or_default());
                         *file = (file.0 + added, file.1 + removed);
                     }
                 }
@@ -63,7 +64,7 @@ impl Edits {
         }
         for (path, (added, removed)) in &self.files {
             let row = Para::new([plain(path)]).lead([span("~ ", theme.warning)]);
-            document.push(row.tail(changes::tally(*added, *removed, theme)).fit(Fit::Clip));
+            document.push(row.tail(tally(*added, *removed, theme)).fit(Fit::Clip));
         }
     }
 }

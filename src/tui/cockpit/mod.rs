@@ -19,6 +19,7 @@ mod overview;
 mod runs;
 mod score;
 mod screenshots;
+mod stretch;
 pub mod summary;
 pub mod transcript;
 

@@ -39,7 +39,7 @@ fn outcome(document: &mut Document<'_>, mission: &Mission, now: Timestamp) {
     };
     document.entry([mark], &format!("{} {state}", mission.title()), theme.strong);
     document.gap();
-    document.field("Branch", &format!("{} at {}", mission.origin.branch, super::changes::tip(mission).short()));
+    document.field("Branch", &format!("{} at {}", mission.origin.branch, super::stretch::tip(mission).short()));
     let runs = mission.tasks.iter().filter(|task| task.step.role().is_some()).count();
     document.field("Time", &format!("{}, {}", header::elapsed(mission, now), counted(runs, "agent run")));
     let label = |label: &str| [span(format!("{label:<10}"), theme.muted)];

@@ -3,6 +3,7 @@
 mod aftermath;
 mod behaviour;
 mod checkout;
+mod diffs;
 mod random;
 mod screens;
 mod shipping;

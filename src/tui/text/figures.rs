@@ -1,6 +1,8 @@
-//! Times and costs in few characters.
+//! Times, costs and counts in few characters.
 
+use super::{Span, plain, separated, span};
 use crate::mission::{Timestamp, dollars};
+use crate::tui::theme::Theme;
 
 fn seconds(from: Timestamp, to: Timestamp) -> i64 {
     (to.as_second() - from.as_second()).max(0)
@@ -27,6 +29,13 @@ pub fn age(from: Timestamp, to: Timestamp) -> String {
 /// `$1.20`, or `≥ $1.20` if that is not the whole.
 pub fn price(usd: f64, incomplete: bool) -> String {
     format!("{}{}", if incomplete { "≥ " } else { "" }, dollars(usd))
+}
+
+/// Lines added and removed: `+12 −3`.
+pub fn tally(added: usize, removed: usize, theme: &Theme) -> Vec<Span> {
+    let parts =
+        [("+", added, theme.added), ("−", removed, theme.removed)].into_iter().filter(|(_, lines, _)| *lines > 0);
+    separated(parts.map(|(sign, lines, style)| vec![span(format!("{sign}{lines}"), style)]), &plain(" "))
 }
 
 #[cfg(test)]
