@@ -166,10 +166,7 @@ impl App {
                 self.screen_mut().search("");
                 return self.overlay = Some(Overlay::Search(String::new()));
             }
-            (Action::Quit, None) => Some(match self.cockpit().is_some_and(|cockpit| cockpit.is_busy()) {
-                true => Effect::Ask(Box::new(Dialog::quitting())),
-                false => self.screen().parting().unwrap_or(Effect::Quit(Ending::Quit)),
-            }),
+            (Action::Quit, None) => Some(self.quit()),
             (action, overlay) => {
                 self.overlay = overlay;
                 match action {
@@ -181,6 +178,16 @@ impl App {
             }
         };
         self.take_on(effect);
+    }
+
+    /// Asks first if agents are at work, or if something would be lost in front or behind.
+    fn quit(&self) -> Effect {
+        let behind = match &self.open {
+            Open::Mission(cockpit) if cockpit.is_busy() => return Effect::Ask(Box::new(Dialog::quitting())),
+            Open::Mission(cockpit) => cockpit.parting(),
+            Open::Home(_) => None,
+        };
+        self.screen().parting().or(behind).unwrap_or(Effect::Quit(Ending::Quit))
     }
 
     fn point(&mut self, mouse: MouseEvent) {

@@ -75,6 +75,13 @@ fn a_note_survives_resizing_and_reaches_the_agent_unchanged() {
 }
 
 #[test]
+fn a_draft_that_was_never_sent_is_printed_on_quitting() {
+    let project = blocking();
+    let mut tty = Tty::open(&project, RUN);
+    tty.see("BLOCKED").press("irRound once\x03\x03").see_restored(0).see("did not send:\n- Round once");
+}
+
+#[test]
 fn whatever_an_agent_prints_stays_text_in_its_pane() {
     let project = hanging(
         r"printf '\033]0;stolen-title\007\033]52;c;c3RvbGVu\007\033[2J\033[?1049l\377\376\000hidden\rshown\n'

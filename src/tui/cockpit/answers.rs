@@ -49,14 +49,13 @@ impl Answers {
         if given.len() == 1 {
             return given.pop();
         }
-        Some(
-            questions
-                .iter()
-                .zip(given)
-                .map(|(question, answer)| format!("{} {answer}", question.text))
-                .collect::<Vec<_>>()
-                .join("\n"),
-        )
+        Some(paired(questions, &given))
+    }
+
+    /// The answers that have been given as one note, which leaves the rest to their recommendations.
+    pub fn so_far(&self, questions: &[Question]) -> Option<String> {
+        let rest = "For the other questions, take the recommendations.";
+        (!self.given.is_empty()).then(|| format!("{}\n{rest}", paired(questions, &self.given)))
     }
 
     pub fn take_back(&mut self) {
@@ -96,4 +95,9 @@ impl Answers {
         }
         in_view
     }
+}
+
+fn paired(questions: &[Question], answers: &[String]) -> String {
+    let pairs = questions.iter().zip(answers).map(|(question, answer)| format!("{} {answer}", question.text));
+    pairs.collect::<Vec<_>>().join("\n")
 }

@@ -1,37 +1,13 @@
 //! From keys to commands for the engine: the notes and questions on the way, and what a refusal leaves behind.
 
-use super::note::{Note, Purpose};
+use super::note::Purpose;
 use super::{Cockpit, View, brief, stretch};
-use crate::mission::{self, Command, Comment, DecisionId, ItemId, Kind, Lane, Plan, Progress, Ruling};
+use crate::mission::{self, Cause, Command, Comment, DecisionId, ItemId, Kind, Lane, Plan, Progress, Ruling};
 use crate::tui::dialog::Dialog;
 use crate::tui::effect::{Effect, Later};
 use crate::tui::keymap::{Action, key_for};
 
 const PLAN_PREAMBLE: &str = "# Change the plan, then save and quit. Leave it as it is to change nothing.\n\n";
-
-/// The person's words on their way to the engine. Nothing leaves it until the engine has taken it.
-#[derive(Default)]
-pub struct Outbox {
-    pub note: Option<Note>,
-    pub comments: Vec<Comment>,
-    drafts: Vec<(Purpose, String)>,
-    /// An edit of the plan that has not been accepted.
-    plan: Option<(DecisionId, String)>,
-    /// Decisions that have been ruled on, which the journal may not show yet.
-    settling: Vec<DecisionId>,
-}
-
-impl Outbox {
-    pub fn is_settling(&self, decision: DecisionId) -> bool {
-        self.settling.contains(&decision)
-    }
-
-    fn write(&mut self, purpose: Purpose, otherwise: &str) -> &mut Note {
-        let draft =
-            self.drafts.iter().position(|(other, _)| *other == purpose).map(|place| self.drafts.remove(place).1);
-        self.note.insert(Note::new(purpose, draft.as_deref().unwrap_or(otherwise)))
-    }
-}
 
 impl Cockpit {
     pub(super) fn can_command(&self, action: Action) -> bool {
@@ -97,9 +73,14 @@ impl Cockpit {
     }
 
     fn rule(&mut self, action: mission::Action) -> Option<Effect> {
-        use mission::Action::{Amend, Approve, Drop, Retry, SendBack};
+        use mission::Action::{Accept, Amend, Answer, Approve, Drop, Retry, SendBack};
         let (mission, decision) = (self.mission(), self.decision()?);
         let (id, text) = (decision.id, brief::consequence(mission, decision, action));
+        if let (Accept, Cause::Questions(questions)) = (action, &decision.cause)
+            && let Some(note) = self.dossier()?.answers.so_far(questions)
+        {
+            return Some(Effect::Send(Command::Decide(id, Ruling { note, ..Answer.into() })));
+        }
         let send = Effect::Send(Command::Decide(id, action.into()));
         match action {
             Retry | SendBack | Amend => {
@@ -142,7 +123,10 @@ impl Cockpit {
             Action::BreakLine => note.editor.break_line(),
             Action::NextStage => note.next_stage(mission),
             Action::Submit => return self.submit(),
-            _ => self.outbox.drafts.extend(self.outbox.note.take().map(|note| (note.purpose.clone(), note.text()))),
+            _ => {
+                let note = self.outbox.note.take()?;
+                self.outbox.keep(note.purpose.clone(), note.text());
+            }
         }
         None
     }
@@ -159,7 +143,11 @@ impl Cockpit {
                 (!mission.decision(id)?.lacks_note(&ruling)).then_some(Command::Decide(id, ruling))
             }
             Purpose::Answer(..) | Purpose::Message(_) if text.trim().is_empty() => None,
-            Purpose::Answer(..) => return self.answer(text),
+            purpose @ Purpose::Answer(..) => {
+                // The person may step back to this question, or leave before the last.
+                self.outbox.keep(purpose, text.clone());
+                return self.answer(text);
+            }
             Purpose::Message(lane) => Some(Command::Message(lane, text)),
             Purpose::Comment { file, line } => {
                 let item = note.owner.as_ref()?.wait().clone();
@@ -227,7 +215,8 @@ impl Cockpit {
     pub fn sent(&mut self, command: Command, result: Result<(), String>) -> Option<Effect> {
         let Err(why) = result else {
             return Some(Effect::Say(match command {
-                Command::Decide(_, ruling) => {
+                Command::Decide(id, ruling) => {
+                    self.outbox.forget(id);
                     self.outbox.comments.retain(|comment| !ruling.comments.contains(comment));
                     done(ruling.action).into()
                 }
@@ -247,15 +236,12 @@ impl Cockpit {
         };
         match command {
             Command::EditPlan(..) => return Some(edit_refused(&why)),
-            Command::Message(lane, text) => self.outbox.drafts.push((Purpose::Message(lane), text)),
+            Command::Message(lane, text) => self.outbox.keep(Purpose::Message(lane), text),
             Command::Decide(id, ruling) => {
                 self.outbox.settling.retain(|other| *other != id);
-                let purpose = if ruling.action == mission::Action::Answer {
-                    Purpose::Answer(id, 0)
-                } else {
-                    Purpose::Ruling(id, ruling.action)
-                };
-                self.outbox.drafts.push((purpose, ruling.note));
+                if ruling.action != mission::Action::Answer {
+                    self.outbox.keep(Purpose::Ruling(id, ruling.action), ruling.note);
+                }
             }
             _ => {}
         }

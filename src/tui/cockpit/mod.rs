@@ -15,6 +15,7 @@ mod feed;
 pub mod header;
 mod highlight;
 mod note;
+mod outbox;
 mod overview;
 mod runs;
 mod score;
@@ -27,9 +28,10 @@ use crossterm::event::Event;
 use ratatui::layout::Rect;
 
 use self::board::Board;
-use self::commands::Outbox;
 use self::dossier::{Dossier, Tab};
 use self::header::Banner;
+use self::outbox::Outbox;
+use super::Ending;
 use super::canvas::{Canvas, Target, split_bottom, split_top};
 use super::dialog::Dialog;
 use super::effect::Effect;
@@ -129,6 +131,20 @@ impl Cockpit {
             !mission.paused && mission.outages.values().any(|outage| outage.until > mission.updated);
         let at_work = !mission.running.is_empty() || mission.tasks.is_empty() || waiting_out_a_limit;
         self.engine == Engine::Running && !mission.is_over() && at_work
+    }
+
+    /// What the person has written and not sent.
+    pub fn unsent(&self) -> impl Iterator<Item = String> {
+        self.outbox.unsent()
+    }
+
+    fn go_home(&self) -> Effect {
+        let busy =
+            self.is_busy().then(|| "The crew carries on without you. Opening the mission brings you back.".into());
+        match self.outbox.at_stake(self.mission()).or(busy) {
+            Some(text) => Dialog::confirm("Leave for the home screen?", text, Effect::Home),
+            None => Effect::Home,
+        }
     }
 
     /// How often a time on screen changes.
@@ -243,7 +259,6 @@ impl Screen for Cockpit {
             }
             return None;
         }
-        let busy = self.is_busy();
         match (action, &mut self.view) {
             (Action::Close, _) => self.view = View::Board,
             (Action::Open, _) => {
@@ -257,15 +272,11 @@ impl Screen for Cockpit {
                 let next = self.next_decision()?;
                 self.view = View::Dossier(Box::new(Dossier::new(next.lane.clone(), Some(next.id), Tab::Front)));
             }
-            (Action::Home, _) if busy => {
-                let text = "The crew carries on without you. Opening the mission brings you back.";
-                return Some(Dialog::confirm("Leave for the home screen?", text, Effect::Home));
-            }
             (Action::Report, _) => return Some(Reader::report(self.dir.clone()).show()),
             (Action::Merge, _) => return Some(Effect::Ship(Route::Merge)),
             (Action::PullRequest, _) => return shipping::pull_request(self.mission()).map(Effect::Ship),
             (Action::ShipLog, _) => return Some(Shipping::log(self.dir.clone())),
-            (Action::Home, _) => return Some(Effect::Home),
+            (Action::Home, _) => return Some(self.go_home()),
             (Action::Resume, _) => return Some(Effect::Resume),
             _ => return self.command(action),
         }
@@ -307,6 +318,10 @@ impl Screen for Cockpit {
         }
     }
 
+    fn parting(&self) -> Option<Effect> {
+        self.outbox.at_stake(self.mission()).map(|text| Dialog::confirm("Quit?", text, Effect::Quit(Ending::Quit)))
+    }
+
     fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect, clock: &Clock) {
         let (mission, in_inbox) = (self.follower.mission(), self.decision().is_some());
         let scene = Scene { mission, dir: &self.dir, repo: &self.repo, clock, engine: self.engine };
@@ -321,7 +336,6 @@ impl Screen for Cockpit {
             View::Summary(pager) => summary::draw(canvas, body, scene, pager),
             View::Dossier(dossier) => {
                 // The board keeps moving above a decision: its cards where there is room, else its headings.
-
                 let rows = match area.height {
                     _ if !in_inbox => 0,
                     38.. if mission.phase() == Phase::Building => 7,

@@ -112,10 +112,12 @@ fn listed(scene: Scene<'_>, task: &Task, theme: &Theme) -> Para {
     let ending = task.ended.map(|at| scene.mission.remark(&Entry { at, what: Happening::Ended(task.id) }).mark);
     let mark = match ending {
         Some(mark) => span(format!("{} ", mark.symbol()), theme.mark(mark)),
-        None => span(format!("{} ", scene.clock.spinner()), theme.accent),
+        None if scene.is_live() => span(format!("{} ", scene.clock.spinner()), theme.accent),
+        None => span("■ ", theme.muted),
     };
     let name =
         if task.step.role().is_some() { step_name(task.step, theme) } else { span(task.step.name(), theme.muted) };
-    let time = span(clock(task.started, task.ended.unwrap_or(scene.clock.now)), theme.muted);
+    let until = task.ended.or(scene.is_live().then_some(scene.clock.now));
+    let time = span(until.map_or_else(|| "stopped".into(), |until| clock(task.started, until)), theme.muted);
     Para::new([name]).lead([mark]).tail([time]).fit(Fit::Clip)
 }

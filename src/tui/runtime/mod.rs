@@ -30,7 +30,8 @@ use super::theme::Theme;
 use super::{Ending, Start};
 use crate::engine::{Attachment, Launch, Options, Session};
 use crate::git::Repo;
-use crate::mission::{Command, Timestamp, counted};
+use crate::mission::{Command, Timestamp, bullets, counted};
+use crate::store::plain_text;
 
 const FRAME: Duration = Duration::from_millis(70);
 const BEAT: Duration = Duration::from_millis(200);
@@ -64,6 +65,8 @@ struct Runtime {
     attachment: Option<Arc<Attachment>>,
     /// The growing logs of the last frame.
     logs: Vec<(PathBuf, u64)>,
+    /// What the person wrote in missions that they have left, and did not send. It is printed at the end.
+    unsent: Vec<String>,
     beaten: Instant,
     ending: Option<Ending>,
 }
@@ -89,6 +92,7 @@ pub fn run(repo: Repo, start: Start, options: Options) -> Result<()> {
         session,
         attachment: None,
         logs: Vec::new(),
+        unsent: Vec::new(),
         beaten: Instant::now(),
         ending: None,
     };
@@ -99,8 +103,13 @@ pub fn run(repo: Repo, start: Start, options: Options) -> Result<()> {
     runtime.attach();
     runtime.app.clock.zone = TimeZone::system();
     let farewell = runtime.serve(&woken).map(|ending| runtime.farewell(ending));
+    runtime.leave_mission();
+    let unsent = std::mem::take(&mut runtime.unsent);
     drop(runtime);
     let _ = runner.join();
+    if !unsent.is_empty() {
+        println!("You wrote, and did not send:\n{}\n", plain_text(&bullets(unsent)));
+    }
     farewell.map(|farewell| farewell.into_iter().for_each(|line| println!("{line}")))
 }
 
@@ -347,8 +356,13 @@ impl Runtime {
         }
     }
 
-    fn show(&mut self, open: Open, session: Option<Session>) {
+    fn leave_mission(&mut self) {
         self.attachment.take().inspect(|attachment| attachment.release());
+        self.unsent.extend(self.app.cockpit().into_iter().flat_map(|cockpit| cockpit.unsent()));
+    }
+
+    fn show(&mut self, open: Open, session: Option<Session>) {
+        self.leave_mission();
         (self.app.open, self.session) = (open, session);
         self.app.take_on([Effect::Front(None)]);
         self.attach();
@@ -388,7 +402,6 @@ impl Runtime {
 
     /// What stays in the terminal afterwards.
     fn farewell(&mut self, ending: Ending) -> Option<String> {
-        self.attachment.take().inspect(|attachment| attachment.release());
         let mission = self.app.cockpit()?.mission();
         Some(match ending {
             Ending::Detached => {

@@ -53,6 +53,8 @@ struct Asking {
     questions: Vec<Question>,
     answers: Answers,
     own_words: Option<Editor>,
+    /// The words that were there when the box was closed.
+    put_aside: Option<Editor>,
     pager: Pager,
 }
 
@@ -92,7 +94,8 @@ impl SoloScreen {
         let trouble = match turn {
             Ok(Turn::Asks(questions)) => {
                 let (answers, pager) = (Answers::default(), Pager::default());
-                self.stage = Stage::Asking(Box::new(Asking { questions, answers, own_words: None, pager }));
+                self.stage =
+                    Stage::Asking(Box::new(Asking { questions, answers, own_words: None, put_aside: None, pager }));
                 return vec![Effect::Alert("The draft has questions for you.".into())];
             }
             Ok(Turn::Done(reader, trouble)) => {
@@ -125,7 +128,7 @@ impl SoloScreen {
 
     fn give(&mut self, answer: String) -> Option<Effect> {
         let Stage::Asking(asking) = &mut self.stage else { return None };
-        asking.own_words = None;
+        (asking.own_words, asking.put_aside) = (None, None);
         let answers = asking.answers.record(answer, &asking.questions)?;
         Some(self.work(move |bench, _| bench.answer(answers)))
     }
@@ -140,7 +143,7 @@ impl SoloScreen {
                 let stop = Effect::Work(Box::new(move || cancel.cancel()));
                 return Some(Dialog::confirm("Stop the agent?", "What it has done in this run is lost.", stop));
             }
-            Stage::Asking(asking) if asking.own_words.is_some() => asking.own_words = None,
+            Stage::Asking(asking) if asking.own_words.is_some() => asking.put_aside = asking.own_words.take(),
             Stage::Asking(asking) => asking.answers.take_back(),
         }
         None
@@ -183,7 +186,7 @@ impl Screen for SoloScreen {
             (Action::Move(motion), _) => self.scroll(&Target::Page, motion),
             (Action::Pick, Stage::Asking(asking)) => match asking.answers.option(&asking.questions) {
                 Some(option) => return self.give(option),
-                None => asking.own_words = Some(Editor::new("")),
+                None => asking.own_words = asking.put_aside.take().or_else(|| Some(Editor::new(""))),
             },
             (Action::Assume, Stage::Asking(asking)) => {
                 let answers = std::mem::take(&mut asking.answers).given;
@@ -258,7 +261,7 @@ impl Screen for SoloScreen {
                 self.transcript.draw_log(canvas, inner, self.log.to_path_buf(), true, |_| Vec::new());
             }
             Stage::Asking(asking) => {
-                let Asking { questions, answers, own_words, pager } = &mut **asking;
+                let Asking { questions, answers, own_words, pager, .. } = &mut **asking;
                 let (list, field) = split_bottom(page, own_words.as_ref().map_or(0, |editor| editor.height(area)));
                 document.entry([span("● ", theme.warning)], "The draft needs your answers", Style::new().bold());
                 pager.go(Motion::Reveal(answers.write(&mut document, questions)));

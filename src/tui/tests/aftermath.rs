@@ -86,6 +86,7 @@ fn a_drafts_questions_and_its_result() {
     let solo = SoloScreen::asking(&rig.repo, questions);
     rig.app.take_on([Effect::Front(Some(Box::new(solo)))]);
     snapshot("draft_questions", rig.press("j enter j j enter").type_in("Only managers"));
+    rig.press("esc").hides("Only managers").press("enter").shows("Only managers");
     rig.press("esc esc").hides("✓ After a year");
 
     rig.write("prd/gift-cards.md", "# Gift cards\n\n### R1. A card pays\n\n- (positive) $20 off a $50 order\n");

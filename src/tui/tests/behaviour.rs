@@ -124,6 +124,31 @@ fn questions_take_an_option_or_the_persons_words() {
 }
 
 #[test]
+fn taking_the_recommendations_keeps_the_answers_that_were_given() {
+    let mut rig = Rig::new(checkout::asking());
+    rig.press("i j enter").type_in("Neither").press("enter esc j enter").shows("Neither").press("enter a");
+    assert_eq!(
+        rig.ruling().note,
+        "Does a coupon apply before tax? Neither\nFor the other questions, take the recommendations."
+    );
+    assert_eq!(rig.app.cockpit().unwrap().unsent().count(), 0);
+    assert_eq!(Rig::new(checkout::asking()).press("i a").ruling().action, Action::Accept);
+}
+
+#[test]
+fn leaving_with_unsent_comments_or_a_refused_plan_asks_first() {
+    let mut rig = rig(checkout::reviewed());
+    rig.press("i d j c").type_in("Name it").press("enter");
+    for keys in ["q", "H", "E q"] {
+        assert!(rig.press(keys).shows("not sent 1 comment").press("n").effects.is_empty());
+    }
+    assert!(matches!(rig.press("q y").effects[..], [Effect::Quit(_)]));
+
+    let mut rig = Rig::new(checkout::planned());
+    rig.press("i e").edit(|text| text + "[[oops").press("q").shows("Your edit of the plan");
+}
+
+#[test]
 fn a_refused_edit_of_the_plan_comes_back_to_the_editor() {
     let mut rig = Rig::new(checkout::planned());
     rig.press("i e").edit(|text| text).shows("unchanged");
@@ -231,7 +256,7 @@ fn a_rate_limit_shows_until_when() {
 fn without_an_engine_nothing_pretends_to_run() {
     let mut rig = Rig::new(checkout::building());
     rig.app.cockpit().unwrap().engine = Engine::Stopped;
-    rig.shows("■ stopped").hides("◐").press("R q");
+    rig.shows("■ stopped").hides("◐").press("tab enter").shows("■ B.A.").hides("◐").press("R q");
     assert!(matches!(rig.effects[..], [Effect::Resume, Effect::Quit(_)]));
 }
 
