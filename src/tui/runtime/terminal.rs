@@ -155,3 +155,46 @@ fn guard() -> io::Result<()> {
     });
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::Read;
+
+    use portable_pty::{CommandBuilder, PtySize, native_pty_system};
+
+    use super::*;
+
+    const IN_TERMINAL: &str = "RIVALS_TEST_IN_TERMINAL";
+    const SHELL: &str = r#"before=$(stty -g); "$@"; echo "ended $?"; [ "$(stty -g)" = "$before" ] && echo restored"#;
+
+    /// The test runs itself again in a terminal, and panics there.
+    #[test]
+    fn a_panic_on_any_thread_restores_the_terminal_and_stays_readable() {
+        if env::var_os(IN_TERMINAL).is_some() {
+            // The hook alone has to put it back.
+            std::mem::forget(Terminal::take().unwrap());
+            let _ = thread::spawn(|| panic!("a planted fault")).join();
+            return;
+        }
+        let pty = native_pty_system().openpty(PtySize::default()).unwrap();
+        let mut command = CommandBuilder::new("/bin/sh");
+        command.args(["-c", SHELL, "sh"]);
+        command.arg(env::current_exe().unwrap());
+        command.args(["--exact", "--nocapture", thread::current().name().unwrap()]);
+        command.env(IN_TERMINAL, "1");
+        command.env("RUST_BACKTRACE", "0");
+        let mut shell = pty.slave.spawn_command(command).unwrap();
+        drop(pty.slave);
+        let mut written = String::new();
+        pty.master.try_clone_reader().unwrap().read_to_string(&mut written).unwrap();
+        shell.wait().unwrap();
+
+        let mut emulator = vt100::Parser::default();
+        emulator.process(written.as_bytes());
+        let (screen, text) = (emulator.screen(), emulator.screen().contents());
+        assert!(written.contains(TAKE), "{written:?}");
+        assert!(text.contains("\na planted fault\n") && text.ends_with("ended 1\nrestored"), "{text}");
+        assert!(!screen.alternate_screen() && !screen.hide_cursor() && !screen.bracketed_paste());
+        assert_eq!(screen.mouse_protocol_mode(), vt100::MouseProtocolMode::None);
+    }
+}
