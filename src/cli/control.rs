@@ -6,16 +6,24 @@ use super::args::DecideArgs;
 use super::{Exit, say};
 use crate::engine::{self, Session};
 use crate::git::{Pool, Repo};
-use crate::mission::{Command, DecisionId, Mission, Progress, Ruling, counted};
+use crate::mission::{Command, DecisionId, Happening, Mission, Ruling, counted};
+use crate::store::{Follower, MissionDir};
 
-pub const STOPPED: &str = "Stopped, with all work kept. `rivals resume` carries on.";
+/// `text`, and the command that starts the engine again.
+pub fn with_resume(text: &str, dir: &MissionDir) -> String {
+    format!("{text} `{} resume` carries on.", dir.invocation())
+}
+
+pub fn stopped(dir: &MissionDir) -> String {
+    with_resume("Stopped, with all work kept.", dir)
+}
 
 /// `aside` is empty, or a sentence that begins with a space.
-pub fn completion(mission: &Mission, aside: &str) -> String {
+pub fn completion(mission: &Mission, dir: &MissionDir, aside: &str) -> String {
+    let (branch, rivals) = (&mission.origin.branch, dir.invocation());
     format!(
-        "The mission is complete, on the branch {}.{aside}\n\
-         `rivals ship --merge` merges it, and `rivals ship --pr` opens a pull request.",
-        mission.origin.branch
+        "The mission is complete, on the branch {branch}.{aside}\n\
+         `{rivals} ship --merge` merges it, and `{rivals} ship --pr` opens a pull request."
     )
 }
 
@@ -26,20 +34,20 @@ pub fn decide(session: &Session, args: DecideArgs) -> Result<Exit> {
     let mission = session.dir.load()?;
     if mission.completed.is_some() {
         let unposted = mission.posts_due().next().is_some() && !session.is_running();
-        let post = if unposted { " `rivals resume` posts the result on its issue." } else { "" };
-        return say(completion(&mission, post));
+        let post = unposted.then(|| format!(" `{} resume` posts the result on its issue.", session.dir.invocation()));
+        return say(completion(&mission, &session.dir, &post.unwrap_or_default()));
     }
     confirm(session, &format!("{id}: {action}."))
 }
 
 pub fn stop(session: &Session) -> Result<Exit> {
-    say(if session.stop()? { STOPPED } else { "Nothing is running." })
+    say(if session.stop()? { stopped(&session.dir) } else { "Nothing is running.".into() })
 }
 
 pub fn pause(session: &Session, paused: bool) -> Result<Exit> {
     session.send(Command::Pause(paused))?;
     if paused {
-        return say("Paused: what is running finishes, and nothing new starts. `rivals resume` carries on.");
+        return say(with_resume("Paused: what is running finishes, and nothing new starts.", &session.dir));
     }
     confirm(session, "No longer paused.")
 }
@@ -50,10 +58,16 @@ pub fn message(session: &Session, name: &str, text: String) -> Result<Exit> {
 }
 
 pub fn drop_item(session: &Session, id: &str) -> Result<Exit> {
+    let mut follower = Follower::open(&session.dir)?;
+    let before = follower.mission().feed.len();
     session.send(Command::Drop(id.into()))?;
-    let mission = session.dir.load()?;
-    let dropped = mission.items.values().filter(|item| item.progress == Progress::Dropped || &**item.id() == id);
-    let dropped: Vec<&str> = dropped.map(|item| &**item.id()).collect();
+    follower.refresh()?;
+    let mission = follower.mission();
+    let dropped = mission.feed[before..].iter().filter_map(|entry| match &entry.what {
+        Happening::Dropped(item) => Some(&**item),
+        _ => None,
+    });
+    let dropped: Vec<&str> = dropped.collect();
     confirm(
         session,
         &format!("Dropped: {}. Unmerged work is kept under refs/rivals/{}/.", dropped.join(", "), mission.id()),
@@ -72,7 +86,7 @@ pub fn take_over(session: &Session, id: DecisionId, done: bool) -> Result<Exit> 
         return confirm(session, "Your edits are checkpointed, and go to the green check.");
     }
     let worktree = session.take_over(id)?;
-    eprintln!("Edit the files there. Then, from your own checkout: rivals take-over {id} --done");
+    eprintln!("Edit the files there. Then, from your own checkout: {} take-over {id} --done", session.dir.invocation());
     say(worktree.to_string_lossy())
 }
 
@@ -87,5 +101,5 @@ pub fn clean(repo: &Repo) -> Result<Exit> {
 }
 
 fn confirm(session: &Session, text: &str) -> Result<Exit> {
-    say(if session.is_running() { text.to_owned() } else { format!("{text} `rivals resume` carries on.") })
+    say(if session.is_running() { text.to_owned() } else { with_resume(text, &session.dir) })
 }

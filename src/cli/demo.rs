@@ -34,7 +34,7 @@ fn headless(session: &Session, json: bool) -> Result<Exit> {
     loop {
         let (ending, mission) = engine::run(session, &Options::default(), Mode::Foreground, &mut printer)?;
         if ending == Ending::Stopped || mission.is_over() {
-            printer.close(&mission, ending);
+            printer.close(&mission, &session.dir, ending);
             return Ok(ending.into());
         }
         for decision in mission.inbox() {

@@ -6,13 +6,14 @@ use serde_json::{Value, json};
 use super::{Exit, say, say_json};
 use crate::engine::Session;
 use crate::mission::{Action, Cause, Decision, Hold, Kind, Lane, Mission, Plan, ProposedChecks, Readiness, Role};
+use crate::store::MissionDir;
 
 pub fn show(session: &Session, json: bool) -> Result<Exit> {
     let mission = session.dir.load()?;
     match json {
         true => say_json(&entries(&mission)),
         false if mission.open.is_empty() => say("Nothing needs you."),
-        false => say(text(&mission)),
+        false => say(text(&mission, &session.dir)),
     }
 }
 
@@ -31,10 +32,13 @@ pub fn headline(decision: &Decision) -> String {
     format!("{} {}{item}: {}", decision.id, decision.kind(), decision.reason)
 }
 
-pub fn text(mission: &Mission) -> String {
+pub fn text(mission: &Mission, dir: &MissionDir) -> String {
+    let rivals = dir.invocation();
     let entry = |decision: &Decision| {
         let evidence: String = evidence(mission, decision).lines().map(|line| format!("    {line}\n")).collect();
-        let commands: String = decision.actions.iter().map(|action| command(decision, *action)).collect();
+        let take_over = (decision.kind() == Kind::Blocked).then(|| format!("take-over {}", decision.id));
+        let commands = decision.actions.iter().map(|action| command(decision, *action)).chain(take_over);
+        let commands: String = commands.map(|command| format!("  {rivals} {command}\n")).collect();
         format!("{}\n{evidence}\n{commands}", headline(decision))
     };
     mission.inbox().map(entry).collect::<Vec<_>>().join("\n")
@@ -49,7 +53,7 @@ fn command(decision: &Decision, action: Action) -> String {
         (Action::Retry, Kind::Blocked) => " [--note TEXT] [--stage STAGE]",
         _ => "",
     };
-    format!("  rivals decide {} {action}{flags}\n", decision.id)
+    format!("decide {} {action}{flags}", decision.id)
 }
 
 fn evidence(mission: &Mission, decision: &Decision) -> String {

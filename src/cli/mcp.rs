@@ -131,8 +131,9 @@ impl Server {
     #[tool(annotations(read_only_hint = true))]
     async fn inbox(&self, Parameters(which): Parameters<Which>) -> Answer {
         self.answer(move |server| {
-            let mission = server.session(&which)?.dir.load()?;
-            Ok(if mission.open.is_empty() { "Nothing needs a person.".into() } else { inbox::text(&mission) })
+            let dir = server.session(&which)?.dir;
+            let mission = dir.load()?;
+            Ok(if mission.open.is_empty() { "Nothing needs a person.".into() } else { inbox::text(&mission, &dir) })
         })
         .await
     }

@@ -5,10 +5,11 @@ use std::io::{self, Write};
 use jiff::tz::TimeZone;
 use serde_json::json;
 
-use super::control::{STOPPED, completion};
+use super::control::{completion, stopped, with_resume};
 use super::{Exit, inbox, json_line, say};
 use crate::engine::{Ending, Observer};
 use crate::mission::{Entry, Mission, Speaker, Task, Timestamp};
+use crate::store::MissionDir;
 
 /// A reader that has gone away does not stop the mission, so write errors are passed over.
 pub struct Printer {
@@ -21,7 +22,7 @@ impl Printer {
         Self { json, zone: TimeZone::system() }
     }
 
-    pub fn close(&self, mission: &Mission, ending: Ending) {
+    pub fn close(&self, mission: &Mission, dir: &MissionDir, ending: Ending) {
         if self.json {
             let (state, exit) = (mission.phase(), Exit::from(ending) as u8);
             let (at, inbox) = (Timestamp::now(), inbox::entries(mission));
@@ -30,10 +31,10 @@ impl Printer {
 
         let next = match ending {
             Ending::Stopped if mission.abandoned.is_some() => "The mission was abandoned.".to_owned(),
-            Ending::Stopped => STOPPED.to_owned(),
-            _ if !mission.open.is_empty() => inbox::text(mission),
-            Ending::Done => completion(mission, ""),
-            Ending::NeedsPerson => "The mission is paused. `rivals resume` carries on.".to_owned(),
+            Ending::Stopped => stopped(dir),
+            _ if !mission.open.is_empty() => inbox::text(mission, dir),
+            Ending::Done => completion(mission, dir, ""),
+            Ending::NeedsPerson => with_resume("The mission is paused.", dir),
         };
         let _ = say(format!("\n{next}"));
     }

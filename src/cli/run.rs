@@ -85,12 +85,14 @@ fn watch(session: &Session, follower: Follower, options: &Options) -> Result<Exi
 pub fn sweep(session: &Session, args: &EngineArgs) -> Result<Exit> {
     session.send(Command::Sweep)?;
     if args.output.is_headless() && session.is_running() {
-        return super::say("The running engine has begun the sweep. `rivals logs sweep --follow` shows it.");
+        let rivals = session.dir.invocation();
+        return super::say(format!("The running engine has begun the sweep. `{rivals} logs sweep --follow` shows it."));
     }
     let exit = drive(session, &args.options(), args.output)?;
     if exit == Exit::Done && args.output.is_headless() && session.dir.load()?.sweep_failed() {
-        let why = "the sweep gave no verdict, so nothing was reviewed; `rivals logs sweep` shows why";
-        return Err(Error::Failed(why.into()).into());
+        let rivals = session.dir.invocation();
+        let why = format!("the sweep gave no verdict, so nothing was reviewed; `{rivals} logs sweep` shows why");
+        return Err(Error::Failed(why).into());
     }
     Ok(exit)
 }
@@ -102,7 +104,7 @@ pub fn drive(session: &Session, options: &Options, output: OutputArgs) -> Result
     keep_a_log();
     let mut printer = Printer::new(output.json);
     let (ending, mission) = engine::run(session, options, Mode::Foreground, &mut printer)?;
-    printer.close(&mission, ending);
+    printer.close(&mission, &session.dir, ending);
     Ok(ending.into())
 }
 

@@ -14,7 +14,11 @@ pub fn show(session: &Session, json: bool) -> Result<Exit> {
     // Asked first, so that "not running" is never said of a journal that is still being written.
     let running = session.is_running();
     let mission = session.dir.load()?;
-    let shown = if json { say_json(&as_json(&mission, running)) } else { say(as_text(&mission, running)?) };
+    let shown = if json {
+        say_json(&as_json(&mission, running))
+    } else {
+        say(as_text(&mission, running, &session.dir.invocation())?)
+    };
     // Freeing a large mission piece by piece takes longer than exiting does.
     std::mem::forget(mission);
     shown
@@ -48,7 +52,7 @@ pub fn as_json(mission: &Mission, running: bool) -> Value {
     })
 }
 
-fn as_text(mission: &Mission, running: bool) -> Result<String> {
+fn as_text(mission: &Mission, running: bool, rivals: &str) -> Result<String> {
     let engine = match (running, mission.paused) {
         _ if mission.is_over() => "",
         (_, true) => ", paused",
@@ -63,7 +67,7 @@ fn as_text(mission: &Mission, running: bool) -> Result<String> {
     writeln!(text, "{branch} from {}, {cost}, Stockwell {rejections}/{cap}\n", mission.base.short())?;
 
     if let Some(score) = mission.score() {
-        writeln!(text, "Score: {score}. `rivals report` explains it.\n")?;
+        writeln!(text, "Score: {score}. `{rivals} report` explains it.\n")?;
     }
     let width = mission.items.keys().map(|id| id.len()).max().unwrap_or(0);
     for (item, doing) in mission.items.values().zip(doings(mission, running)) {
@@ -79,9 +83,9 @@ fn as_text(mission: &Mission, running: bool) -> Result<String> {
         write!(text, "\n{}", inbox::headline(decision))?;
     }
     if !mission.open.is_empty() {
-        text += "\n`rivals inbox` shows the evidence, and how to settle each.";
+        write!(text, "\n`{rivals} inbox` shows the evidence, and how to settle each.")?;
     } else if !running && !mission.is_over() {
-        text += "\n`rivals resume` carries on.";
+        write!(text, "\n`{rivals} resume` carries on.")?;
     }
     Ok(text)
 }

@@ -99,7 +99,7 @@ impl Shipment {
         engine::refuse_agents()?;
         let mission = session.dir.load().map_err(engine::Error::from)?;
         let commit = if request.route == Route::Draft { mission.finished() } else { mission.approved() };
-        let commit = commit.ok_or_else(|| refused(why_not_yet(&mission)))?.clone();
+        let commit = commit.ok_or_else(|| refused(why_not_yet(&mission, &session.dir.invocation())))?.clone();
         let settings = Session::settings(&mission)?.reload(session.repo.root(), Overrides::default());
         let mut shipment =
             Self { session: session.clone(), settings: settings.map_err(refused)?, mission, commit, request };
@@ -168,16 +168,16 @@ impl Shipment {
     }
 }
 
-fn why_not_yet(mission: &Mission) -> String {
+fn why_not_yet(mission: &Mission, rivals: &str) -> String {
     let id = mission.id();
     match mission.inbox().find(|decision| decision.kind() == crate::mission::Kind::Final) {
         Some(decision) => format!(
-            "the mission {id} is not approved yet; `rivals decide {} approve` approves it, and `rivals ship --pr --draft` \
-             shows it to others first",
+            "the mission {id} is not approved yet; `{rivals} decide {} approve` approves it, and \
+             `{rivals} ship --pr --draft` shows it to others first",
             decision.id
         ),
         None if mission.abandoned.is_some() => format!("the mission {id} was abandoned, so there is nothing to ship"),
-        None => format!("the mission {id} has not passed its final review; `rivals status` shows where it stands"),
+        None => format!("the mission {id} has not passed its final review; `{rivals} status` shows where it stands"),
     }
 }
 

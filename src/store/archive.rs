@@ -92,6 +92,12 @@ impl MissionDir {
         self.path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
     }
 
+    /// How a command that is shown to the person must begin, if it is to reach this mission and not a later one.
+    pub fn invocation(&self) -> String {
+        let latest = self.path.parent().and_then(|folder| Archive { folder: folder.to_owned() }.latest());
+        if latest.as_ref() == Some(self) { "rivals".into() } else { format!("rivals --mission {}", self.id()) }
+    }
+
     pub fn journal(&self) -> PathBuf {
         self.path.join("journal.jsonl")
     }

@@ -171,7 +171,7 @@ impl Home {
                 Entry::Mission(index) => {
                     let dir = self.missions[*index].dir.clone();
                     Box::new(move |document| {
-                        dir.load().map(|mission| summary::write(document, &mission, now)).map_err(Into::into)
+                        dir.load().map(|mission| summary::write(document, &mission, &dir, now)).map_err(Into::into)
                     })
                 }
             };

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::support::{Project, assert_has, finish, item, plan, with};
+use crate::support::{Project, Tty, assert_has, finish, item, plan, with};
 
 /// A mission in the background, whose first B.A. writes a file and then plays `part`.
 fn at_ba(part: &str) -> (Project, std::process::Child) {
@@ -131,4 +131,28 @@ fn commands_reach_an_engine_whose_folder_is_too_deep_for_a_sockets_address() {
     let mut stop = project.command(crate::support::RIVALS, &["stop"]);
     assert_has(&finish(stop.current_dir(project.repo.join("tests"))).stdout, "Stopped");
     assert_eq!(engine.wait().unwrap().code(), Some(130));
+}
+
+#[test]
+fn the_commands_shown_for_an_earlier_mission_reach_it_and_not_the_latest() {
+    let project = Project::new();
+    project.launch(0);
+    assert_has(&project.launch(0).stdout, "  rivals decide D2 approve\n");
+    let approve = "rivals --mission widgets decide D2 approve";
+    assert_has(&project.rivals(&["inbox", "--mission", "widgets"], 0).stdout, approve);
+    assert_has(&project.rivals(&["ship", "--merge", "--mission", "widgets"], 2).stderr, approve);
+    let approved = project.rivals(&approve.split(' ').skip(1).collect::<Vec<_>>(), 0).stdout;
+    assert_has(&approved, "`rivals --mission widgets ship --merge`");
+    assert_eq!(project.inbox(), ["final"]);
+    Tty::open(&project, &["--mission", "widgets"]).see("$ rivals --mission widgets ship --merge");
+}
+
+#[test]
+fn a_drop_names_only_what_it_dropped() {
+    let project = Project::new();
+    project.crew.plans(&plan([item("W1"), item("W2"), item("W3")]));
+    project.crew.on("murdock", "blocked no-way");
+    assert_has(&project.launch(3).stdout, "  rivals take-over D2\n");
+    project.rivals(&["drop", "W1"], 0);
+    assert_has(&project.rivals(&["drop", "W2"], 0).stdout, "Dropped: W2.");
 }

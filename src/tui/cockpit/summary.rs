@@ -5,6 +5,7 @@ use ratatui::style::Style;
 
 use super::{Scene, header};
 use crate::mission::{Item, Mission, Phase, Progress, Receipt, Role, Timestamp, counted};
+use crate::store::MissionDir;
 use crate::tui::canvas::{Canvas, Target, centred};
 use crate::tui::pager::Pager;
 use crate::tui::text::figures::price;
@@ -15,7 +16,7 @@ const WIDEST: usize = 100;
 pub fn draw(canvas: &mut Canvas<'_>, area: Rect, scene: Scene<'_>, pager: &mut Pager) {
     let theme = canvas.theme;
     let mut document = Document::new(theme);
-    write(&mut document, scene.mission, scene.clock.now);
+    write(&mut document, scene.mission, scene.dir, scene.clock.now);
     let wide = usize::from(area.width).min(WIDEST);
     let high: usize = document.paras.iter().take(area.height.into()).map(|para| para.height(wide - 4)).sum();
     canvas.target(area, Target::Page);
@@ -23,10 +24,10 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect, scene: Scene<'_>, pager: &mut P
     pager.draw(canvas, inner, &document.paras);
 }
 
-pub fn write(document: &mut Document<'_>, mission: &Mission, now: Timestamp) {
+pub fn write(document: &mut Document<'_>, mission: &Mission, dir: &MissionDir, now: Timestamp) {
     outcome(document, mission, now);
     mission.score().inspect(|score| super::score::write(document, score));
-    next_steps(document, mission);
+    next_steps(document, mission, dir);
     built(document, mission);
 }
 
@@ -80,16 +81,19 @@ fn shipping(mission: &Mission) -> String {
     latest.fold(String::new(), |later, (_, receipt)| format!("{receipt}\n{later}"))
 }
 
-fn next_steps(document: &mut Document<'_>, mission: &Mission) {
+fn next_steps(document: &mut Document<'_>, mission: &Mission, dir: &MissionDir) {
     let theme = document.theme;
     let branch = &mission.origin.branch;
     let read = (format!("git log -p {}..{branch}", mission.base.short()), "read the commits");
     let steps = match mission.phase() {
-        Phase::Complete => vec![
-            ("rivals ship --merge".into(), "bring it into your branch"),
-            ("rivals ship --pr".into(), "open a pull request"),
-            read,
-        ],
+        Phase::Complete => {
+            let ship = dir.invocation() + " ship";
+            vec![
+                (format!("{ship} --merge"), "bring it into your branch"),
+                (format!("{ship} --pr"), "open a pull request"),
+                read,
+            ]
+        }
         Phase::Abandoned => vec![read, ("rivals run PRD".into(), "start another mission")],
         Phase::Planning | Phase::Building | Phase::Reviewing => vec![read],
     };

@@ -402,18 +402,15 @@ impl Runtime {
 
     /// What stays in the terminal afterwards.
     fn farewell(&mut self, ending: Ending) -> Option<String> {
-        let mission = self.app.cockpit()?.mission();
+        let (mission, rivals) = (self.app.cockpit()?.mission(), self.session.as_ref()?.dir.invocation());
+        let id = mission.id();
         Some(match ending {
-            Ending::Detached => {
-                format!("{} carries on. `rivals` comes back to it, and `rivals stop` stops it.", mission.id())
-            }
-            Ending::Stopped => {
-                format!("{} is stopped, and its work is kept. `rivals resume` carries on.", mission.id())
-            }
+            Ending::Detached => format!("{id} carries on. `{rivals}` comes back to it, and `{rivals} stop` stops it."),
+            Ending::Stopped => format!("{id} is stopped, and its work is kept. `{rivals} resume` carries on."),
             Ending::Quit if mission.is_over() => {
-                format!("{} is {}; its branch is {}.", mission.id(), mission.phase(), mission.origin.branch)
+                format!("{id} is {}; its branch is {}.", mission.phase(), mission.origin.branch)
             }
-            Ending::Quit => format!("{} is waiting. `rivals` comes back to it.", mission.id()),
+            Ending::Quit => format!("{id} is waiting. `{rivals}` comes back to it."),
         })
     }
 }
