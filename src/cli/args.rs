@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 
-use crate::config::Overrides;
+use crate::config::{self, Overrides};
 use crate::engine::{DETACHED_COMMAND, Options};
 use crate::mission::{Action, DecisionId, Gate, Role};
 
@@ -73,11 +73,15 @@ pub enum Command {
     Message {
         /// An item's id, or face, sosa or stockwell
         item: String,
+        /// What the agent should know or do
         #[arg(allow_hyphen_values = true)]
         text: String,
     },
     /// Drop an item and those that depend on it, keeping their checkpoints
-    Drop { item: String },
+    Drop {
+        /// An item's id, such as W1
+        item: String,
+    },
     /// Give the mission up, keeping its branch and checkpoints
     Abandon,
     /// Work on a blocked item yourself: prints the worktree that is kept for it
@@ -217,9 +221,10 @@ pub struct DecideArgs {
 }
 
 impl EngineArgs {
-    pub fn options(&self) -> Options {
+    /// A bad figure is refused here, before the command has changed anything.
+    pub fn options(&self) -> Result<Options, config::Error> {
         let overrides = Overrides { jobs: self.jobs, budget_usd: self.budget, backend: None };
-        Options { yes: self.yes, overrides, base: None }
+        overrides.check().map(|()| Options { yes: self.yes, overrides, base: None })
     }
 }
 

@@ -91,6 +91,7 @@ type Answer = std::result::Result<String, String>;
 
 pub fn serve(repo: Repo, args: &McpArgs) -> Result<Exit> {
     let overrides = Overrides { budget_usd: args.budget, ..Overrides::default() };
+    overrides.check()?;
     let options = Options { yes: args.yes, overrides, base: None };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let served = runtime.block_on(async {

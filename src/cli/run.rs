@@ -53,7 +53,7 @@ pub enum Source {
 }
 
 pub fn start(source: Source, backend: Option<String>, base: Option<String>, args: &EngineArgs) -> Result<Exit> {
-    let mut options = Options { base, ..args.options() };
+    let mut options = Options { base, ..args.options()? };
     options.overrides.backend = backend;
     let repo = repo()?;
     let launch = match source {
@@ -67,14 +67,15 @@ pub fn start(source: Source, backend: Option<String>, base: Option<String>, args
 }
 
 pub fn resume(session: &Session, args: &EngineArgs) -> Result<Exit> {
+    let options = args.options()?;
     if args.output.is_headless() {
-        return drive(session, &args.options(), args.output);
+        return drive(session, &options, args.output);
     }
     let follower = Follower::open(&session.dir)?;
     if follower.mission().paused && !follower.mission().is_over() {
         session.send(Command::Pause(false))?;
     }
-    watch(session, follower, &args.options())
+    watch(session, follower, &options)
 }
 
 fn watch(session: &Session, follower: Follower, options: &Options) -> Result<Exit> {
@@ -83,12 +84,13 @@ fn watch(session: &Session, follower: Follower, options: &Options) -> Result<Exi
 }
 
 pub fn sweep(session: &Session, args: &EngineArgs) -> Result<Exit> {
+    let options = args.options()?;
     session.send(Command::Sweep)?;
     if args.output.is_headless() && session.is_running() {
         let rivals = session.dir.invocation();
         return super::say(format!("The running engine has begun the sweep. `{rivals} logs sweep --follow` shows it."));
     }
-    let exit = drive(session, &args.options(), args.output)?;
+    let exit = drive(session, &options, args.output)?;
     if exit == Exit::Done && args.output.is_headless() && session.dir.load()?.sweep_failed() {
         let rivals = session.dir.invocation();
         let why = format!("the sweep gave no verdict, so nothing was reviewed; `{rivals} logs sweep` shows why");

@@ -79,6 +79,14 @@ pub fn user_folder() -> Option<PathBuf> {
     Some(etcetera::base_strategy::Xdg::new().ok()?.config_dir().join("rivals"))
 }
 
+impl Overrides {
+    /// Refuses figures that no settings would take.
+    pub fn check(&self) -> Result<(), Error> {
+        self.jobs.map_or(Ok(()), |jobs| check_jobs("--jobs", jobs))?;
+        Ok(self.budget_usd.map_or(Ok(()), |usd| check_budget("--budget", usd))?)
+    }
+}
+
 impl Settings {
     pub fn load(checkout: &Path, overrides: Overrides) -> Result<Self, Error> {
         Self::default().reload(checkout, overrides)
@@ -180,8 +188,7 @@ impl Settings {
         repository: Option<&ConfigFile>,
         flags: Overrides,
     ) -> Result<Self, Error> {
-        flags.jobs.map_or(Ok(()), |jobs| check_jobs("--jobs", jobs))?;
-        flags.budget_usd.map_or(Ok(()), |usd| check_budget("--budget", usd))?;
+        flags.check()?;
         let earlier = self.layers;
         let layers = Layers {
             user: user.map_or(Ok(earlier.user), ConfigFile::layer)?,

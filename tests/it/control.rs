@@ -156,3 +156,16 @@ fn a_drop_names_only_what_it_dropped() {
     project.rivals(&["drop", "W1"], 0);
     assert_has(&project.rivals(&["drop", "W2"], 0).stdout, "Dropped: W2.");
 }
+
+#[test]
+fn a_command_with_a_bad_figure_changes_nothing() {
+    let project = Project::new();
+    project.launch(0);
+    project.rivals(&["pause"], 0);
+    let journal = || fs::read(project.mission_folder().join("journal.jsonl")).unwrap();
+    let before = journal();
+    assert_has(&project.rivals(&["sweep", "--budget", "0"], 2).stderr, "--budget");
+    assert_has(&project.rivals(&["mcp", "--budget", "0"], 2).stderr, "--budget");
+    Tty::open(&project, &["resume", "--jobs", "0"]).see_restored(2).see("--jobs");
+    assert_eq!(journal(), before);
+}
