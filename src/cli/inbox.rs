@@ -110,9 +110,9 @@ fn score(mission: &Mission) -> String {
 }
 
 fn requirements(mission: &Mission) -> String {
-    let coverage = mission.last_verdict(&Lane::Review, Role::Stockwell).map_or(&[][..], |verdict| &verdict.coverage);
+    let verdict = mission.last_verdict(&Lane::Review, Role::Stockwell);
     let lines = mission.delivered().map(|requirement| {
-        let entry = coverage.iter().find(|entry| entry.id == requirement.id);
+        let entry = verdict.and_then(|verdict| verdict.coverage_of(&requirement.id));
         let mark = entry.map_or("?", |entry| if entry.met { "✓" } else { "✗" });
         format!("{mark} {} {}\n    {}\n", requirement.id, requirement.text, entry.map_or("", |entry| &entry.evidence))
     });

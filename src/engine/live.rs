@@ -33,7 +33,7 @@ impl Live {
         site: &Site,
         sink: &mut dyn Sink,
     ) -> Result<Option<Self>, Stop> {
-        if !matches!(brief.role, Role::Amy | Role::Stockwell | Role::Sweep) {
+        if !brief.role.tries_the_app() {
             return Ok(None);
         }
         let session = &errand.context.session;

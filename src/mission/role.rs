@@ -69,6 +69,11 @@ impl Role {
     pub fn edits(self) -> bool {
         matches!(self, Self::Murdock | Self::Ba)
     }
+
+    /// Whether the role gets the live app and a browser, and so can leave screenshots.
+    pub fn tries_the_app(self) -> bool {
+        matches!(self, Self::Amy | Self::Stockwell | Self::Sweep)
+    }
 }
 
 impl fmt::Display for Role {

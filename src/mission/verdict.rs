@@ -159,6 +159,11 @@ impl fmt::Display for Finding {
 }
 
 impl Verdict {
+    /// What it says of a criterion or a requirement. If it says both things, "not met" is what counted.
+    pub fn coverage_of(&self, id: &str) -> Option<&Coverage> {
+        self.coverage.iter().filter(|entry| entry.id == id).min_by_key(|entry| entry.met)
+    }
+
     /// The findings, with a blocker for each criterion or requirement that is not met.
     pub fn objections(&self) -> Vec<Finding> {
         let unmet = self.coverage.iter().filter(|entry| !entry.met);

@@ -17,11 +17,19 @@ pub fn total_cost(usd: f64, unpriced_runs: usize) -> String {
 
 /// A list entry. Its later lines, which may be a fence or a list, stay inside it.
 pub fn bullet(entry: &str) -> String {
-    format!("- {}", entry.trim_end().replace('\n', "\n  "))
+    bullets([entry])
 }
 
 pub fn bullets(entries: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    entries.into_iter().map(|entry| bullet(entry.as_ref())).collect::<Vec<_>>().join("\n")
+    let mut list = String::new();
+    for entry in entries {
+        list.reserve(entry.as_ref().len() + 16);
+        for (index, line) in entry.as_ref().trim_end().split('\n').enumerate() {
+            list.extend([if index == 0 { "- " } else { "  " }, line, "\n"]);
+        }
+    }
+    list.pop();
+    list
 }
 
 /// A fence that the text cannot close. Empty if the text is.

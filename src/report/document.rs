@@ -26,15 +26,22 @@ impl Document {
     }
 
     /// Padded, so that it reads as a table in a terminal too.
-    pub fn table<const N: usize>(&mut self, heading: &str, columns: [&str; N], rows: Vec<[String; N]>) {
-        // A bar ends a cell even within code, and one that is escaped already would be freed by a second escape.
-        let rows: Vec<_> = rows.into_iter().map(|row| row.map(|cell| cell.replace('|', "¦"))).collect();
-        let widths: [usize; N] =
-            std::array::from_fn(|n| rows.iter().map(|row| row[n].width()).fold(columns[n].len().max(3), usize::max));
+    pub fn table<const N: usize>(&mut self, heading: &str, columns: [&str; N], mut rows: Vec<[String; N]>) {
+        let mut widths = columns.map(|column| column.len().max(3));
+        for (cell, column) in rows.iter_mut().flatten().zip((0..N).cycle()) {
+            // A bar ends a cell even within code, and one that is escaped already would be freed by a second escape.
+            if cell.contains('|') {
+                *cell = cell.replace('|', "¦");
+            }
+            widths[column] = widths[column].max(cell.width());
+        }
         let line = |cells: [String; N]| {
-            let padded =
-                cells.iter().zip(widths).map(|(cell, width)| format!("| {cell}{} ", " ".repeat(width - cell.width())));
-            padded.collect::<String>() + "|\n"
+            let mut line = String::with_capacity(widths.iter().sum::<usize>() + 3 * N + 2);
+            for (cell, width) in cells.iter().zip(widths) {
+                line.extend(["| ", cell]);
+                line.extend(std::iter::repeat_n(' ', width + 1 - cell.width()));
+            }
+            line + "|\n"
         };
         let head = line(columns.map(str::to_owned)) + &line(widths.map(|width| "-".repeat(width)));
         self.add(heading, head, rows.into_iter().map(line).collect());
@@ -53,7 +60,9 @@ impl Document {
             texts[*index] = self.0[*index].within(left / (order.len() - done));
             left -= texts[*index].len();
         }
-        texts.concat().trim_end().to_owned()
+        let mut text = texts.concat();
+        text.truncate(text.trim_end().len());
+        text
     }
 
     fn add(&mut self, heading: &str, head: String, blocks: Vec<String>) {

@@ -37,6 +37,7 @@ pub struct Report<'a> {
     pub minor_findings: Vec<Raised<'a>>,
     pub elsewhere: Vec<Raised<'a>>,
     pub flaky: Vec<&'a str>,
+    /// In the order of their tasks.
     pub screenshots: Vec<Screenshot<'a>>,
     pub argument: Vec<Said<'a>>,
     pub tasks: Vec<Ran<'a>>,
@@ -220,8 +221,7 @@ fn requirements<'a>(mission: &'a Mission) -> Vec<Traced<'a>> {
     let waived: HashSet<&str> = mission.waived_requirements().map(|each| &*each.id).collect();
     let verdict = mission.final_word(Step::Agent(Role::Stockwell)).and_then(Task::verdict);
     let trace = |Requirement { id, text }: &'a Requirement| {
-        let entries = verdict.into_iter().flat_map(|verdict| &verdict.coverage);
-        let entry = entries.filter(|entry| entry.id == *id).min_by_key(|entry| entry.met);
+        let entry = verdict.and_then(|verdict| verdict.coverage_of(id));
         let status = match entry {
             _ if waived.contains(id.as_str()) => Status::Waived,
             Some(entry) if entry.met => Status::Met,
@@ -291,7 +291,7 @@ fn asides(mission: &Mission) -> Vec<Raised<'_>> {
 }
 
 fn screenshots<'a>(task: &'a Task, dir: &MissionDir) -> Vec<Screenshot<'a>> {
-    let Some(by) = task.step.role() else { return Vec::new() };
+    let Some(by) = task.step.role().filter(|role| role.tries_the_app()) else { return Vec::new() };
     let paths = dir.screenshots(task.id).into_iter().map(|path| path.to_string_lossy().into_owned());
     paths.map(|path| Screenshot { by, task: task.id, item: task.lane.item(), path }).collect()
 }

@@ -1,5 +1,7 @@
 //! A report in Markdown: what a reviewer must know first, then the proof, then how it came about.
 
+use std::borrow::Cow;
+
 use indexmap::IndexMap;
 
 use super::document::Document;
@@ -184,7 +186,7 @@ impl Page<'_> {
 
     /// One block for each thing that was argued over, in the order they began.
     fn argument(&self) -> Vec<String> {
-        let mut threads: IndexMap<String, Vec<String>> = IndexMap::new();
+        let mut threads: IndexMap<(&str, &str), Vec<&Said>> = IndexMap::new();
         let routine = |said: &Said| match said.kind {
             "interrupted" => true,
             "check" => said.details.is_empty(),
@@ -193,15 +195,18 @@ impl Page<'_> {
         };
         for said in self.report.argument.iter().filter(|said| !routine(said)) {
             let subject = match (said.item, said.lane) {
-                (Some(item), _) => format!("On {}", prose(item)),
-                (None, Some(Lane::Planning)) => "On the plan".into(),
-                (None, Some(Lane::Review)) => "The final review".into(),
-                (None, Some(Lane::Sweep)) => "The sweep".into(),
-                (None, Some(Lane::Baseline | Lane::Item(_)) | None) => "The mission".into(),
+                (Some(item), _) => ("On ", &**item),
+                (None, Some(Lane::Planning)) => ("On the plan", ""),
+                (None, Some(Lane::Review)) => ("The final review", ""),
+                (None, Some(Lane::Sweep)) => ("The sweep", ""),
+                (None, Some(Lane::Baseline | Lane::Item(_)) | None) => ("The mission", ""),
             };
-            threads.entry(subject).or_default().push(self.said(said));
+            threads.entry(subject).or_default().push(said);
         }
-        threads.into_iter().map(|(subject, entries)| format!("### {subject}\n\n{}", bullets(entries))).collect()
+        let thread = |((subject, item), entries): ((&str, &str), Vec<&Said>)| {
+            format!("### {subject}{}\n\n{}", prose(item), bullets(entries.into_iter().map(|said| self.said(said))))
+        };
+        threads.into_iter().map(thread).collect()
     }
 
     fn said(&self, said: &Said) -> String {
@@ -213,7 +218,9 @@ impl Page<'_> {
         });
         // Each ruling is shown under the finding that it is about.
         let details = said.details.iter().filter(|_| said.kind != "ruling").map(|detail| self.words(detail));
-        let shots = self.report.screenshots.iter().filter(|shot| Some(shot.task) == said.task);
+        let shots = &self.report.screenshots;
+        let shots = shots[shots.partition_point(|shot| Some(shot.task) < said.task)..].iter();
+        let shots = shots.take_while(|shot| Some(shot.task) == said.task);
         let details = details.chain(shots.map(|shot| format!("Screenshot: {}", code(shot.name()))));
         let speaker = if said.speaker == Speaker::Person { "Person".into() } else { said.speaker.to_string() };
         format!(
@@ -237,11 +244,11 @@ impl Page<'_> {
         prose(&self.clipped(text))
     }
 
-    fn clipped(&self, text: &str) -> String {
+    fn clipped<'t>(&self, text: &'t str) -> Cow<'t, str> {
         if !self.short || text.len() <= QUOTE_LIMIT {
-            return text.to_owned();
+            return text.into();
         }
-        format!("{}… (cut)", &text[..text.floor_char_boundary(QUOTE_LIMIT)])
+        format!("{}… (cut)", &text[..text.floor_char_boundary(QUOTE_LIMIT)]).into()
     }
 }
 

@@ -8,16 +8,22 @@ use crate::store::{one_line, plain_text};
 pub fn prose(text: &str) -> String {
     let line = one_line(text);
     let mut out = String::with_capacity(line.len() + 8);
-    let pieces: Vec<&str> = line.split('`').collect();
-    let paired = pieces.len() % 2 == 1 && pieces.iter().skip(1).step_by(2).all(|code| !code.trim().is_empty());
-    for (index, piece) in if paired { pieces } else { vec![line.as_str()] }.into_iter().enumerate() {
+    let mut codes = line.split('`').skip(1).step_by(2);
+    let paired = line.matches('`').count().is_multiple_of(2) && codes.all(|code| !code.trim().is_empty());
+    for (index, piece) in line.splitn(if paired { usize::MAX } else { 1 }, '`').enumerate() {
         if index % 2 == 1 {
             push_code(&mut out, piece);
             continue;
         }
         for (index, word) in piece.split(' ').enumerate() {
-            out.extend((index > 0).then_some(' '));
-            if is_live(word) { push_code(&mut out, word) } else { push_escaped(&mut out, word) }
+            if index > 0 {
+                out.push(' ');
+            }
+            match word {
+                _ if word.bytes().all(|byte| byte.is_ascii_alphanumeric()) => out.push_str(word),
+                _ if is_live(word) => push_code(&mut out, word),
+                _ => push_escaped(&mut out, word),
+            }
         }
     }
     out
@@ -35,9 +41,16 @@ pub fn verbatim(text: &str) -> String {
 
 /// A forge finds mentions, references and addresses after it has rendered the text, so only code stops them.
 fn is_live(word: &str) -> bool {
-    let lower = word.to_ascii_lowercase();
-    let numbered = |mark: &str| lower.split(mark).skip(1).any(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
-    ["@", "://", "www."].iter().any(|mark| lower.contains(mark)) || numbered("#") || numbered("gh-")
+    (0..word.len()).any(|at| {
+        matches!(
+            word.as_bytes()[at..],
+            [b'@', ..]
+                | [b':', b'/', b'/', ..]
+                | [b'w' | b'W', b'w' | b'W', b'w' | b'W', b'.', ..]
+                | [b'#', b'0'..=b'9', ..]
+                | [b'g' | b'G', b'h' | b'H', b'-', b'0'..=b'9', ..]
+        )
+    })
 }
 
 fn push_code(out: &mut String, text: &str) {
@@ -58,7 +71,10 @@ fn push_escaped(out: &mut String, word: &str) {
             '.' | ')' => out.len() < 10 && !out.is_empty() && out.bytes().all(|byte| byte.is_ascii_digit()),
             _ => false,
         };
-        out.extend(special.then_some('\\').into_iter().chain([c]));
+        if special {
+            out.push('\\');
+        }
+        out.push(c);
     }
 }
 
@@ -113,6 +129,14 @@ mod tests {
             assert_eq!(prose(text), text);
         }
         assert_eq!(prose("Fixes #12,\nask @octocat <b>"), "Fixes `#12,` ask `@octocat` \\<b>");
+    }
+
+    #[test]
+    fn what_a_forge_would_act_on_is_set_as_code() {
+        for word in ["@team", "a/b#12", "gH-7", "(ftp://a)", "WwW.a.b"] {
+            assert_eq!(prose(word), format!("`{word}`"));
+        }
+        assert_eq!(prose("#a gh-pages a:/b www"), "\\#a gh-pages a:/b www");
     }
 
     proptest! {

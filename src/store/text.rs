@@ -20,7 +20,10 @@ pub fn plain_text(text: &str) -> Cow<'_, str> {
 
 /// Harmless, and with each run of white space as one space.
 pub fn one_line(text: &str) -> String {
-    plain_text(text).split_whitespace().collect::<Vec<_>>().join(" ")
+    let mut line = String::with_capacity(text.len());
+    plain_text(text).split_whitespace().for_each(|word| line.extend([word, " "]));
+    line.pop();
+    line
 }
 
 fn is_harmful(c: char) -> bool {

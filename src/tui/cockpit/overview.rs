@@ -50,9 +50,7 @@ fn item(document: &mut Document<'_>, mission: &Mission, item: &Item, changes: Op
     document.heading("Criteria");
     let verdicts = [Role::Lynch, Role::Amy].map(|role| (role, mission.last_verdict(&lane, role)));
     for criterion in &spec.criteria {
-        let seen = verdicts.iter().filter_map(|(role, verdict)| {
-            Some((*role, (*verdict)?.coverage.iter().find(|entry| entry.id == criterion.id)?))
-        });
+        let seen = verdicts.iter().filter_map(|(role, verdict)| Some((*role, (*verdict)?.coverage_of(&criterion.id)?)));
         claim(document, &criterion.id, &criterion.text, criterion.kind.name(), &seen.collect::<Vec<_>>());
     }
     edits.write(document);
@@ -208,7 +206,7 @@ pub fn review(document: &mut Document<'_>, mission: &Mission) {
             1..=8 => items.join(" "),
             many => counted(many, "item"),
         };
-        let entry = verdict.and_then(|verdict| verdict.coverage.iter().find(|entry| entry.id == requirement.id));
+        let entry = verdict.and_then(|verdict| verdict.coverage_of(&requirement.id));
         let seen = entry.filter(|_| !items.is_empty()).map(|entry| (Role::Stockwell, entry));
         claim(document, &requirement.id, &requirement.text, &aside, seen.as_slice());
     }

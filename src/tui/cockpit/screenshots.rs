@@ -1,7 +1,7 @@
 //! The screenshots behind the verdicts that stand, as evidence.
 
 use super::Scene;
-use crate::mission::{Lane, Progress, Role, Step, Task};
+use crate::mission::{Lane, Progress, Role, Task};
 use crate::tui::text::{Document, Fit, Para, folders_and_name, plain, span};
 
 /// The report has them all.
@@ -11,9 +11,7 @@ const MOST_LISTED: usize = 40;
 pub fn write(document: &mut Document<'_>, scene: Scene<'_>, lane: &Lane) {
     let (theme, mission) = (document.theme, scene.mission);
     let merged = mission.items.values().filter(|item| *lane == Lane::Review && item.progress == Progress::Merged);
-    let tried_it = |task: &&Task| {
-        matches!(task.step, Step::Agent(Role::Amy | Role::Stockwell | Role::Sweep)) && task.verdict().is_some()
-    };
+    let tried_it = |task: &&Task| task.step.role().is_some_and(Role::tries_the_app) && task.verdict().is_some();
     let lanes = [lane.clone()].into_iter().chain(merged.map(|item| item.lane()));
     let tasks = lanes.filter_map(|lane| mission.history(&lane).rfind(tried_it));
     let mut pictures = tasks.flat_map(|task| scene.dir.screenshots(task.id).into_iter().map(move |path| (task, path)));

@@ -4,7 +4,7 @@ use crossterm::event::{Event, MouseEventKind};
 
 use super::Rig;
 use super::checkout::{self, rig};
-use crate::mission::scenario::{Scenario, item, rules, spec};
+use crate::mission::scenario::{Scenario, item, rules, spec, verdict};
 use crate::mission::*;
 use crate::tui::cockpit::Engine;
 use crate::tui::effect::Effect;
@@ -265,4 +265,13 @@ fn pausing_is_one_key_each_way() {
     let mut rig = Rig::new(checkout::planning());
     rig.press("p").shows("Paused: nothing new starts.  p carries on").press("p");
     assert_eq!(rig.sent, [Command::Pause(true), Command::Pause(false)]);
+}
+
+#[test]
+fn a_criterion_that_a_rival_calls_both_met_and_unmet_shows_as_unmet() {
+    let mut scenario = Scenario::of(&["W1"]);
+    let says = |met| Coverage { id: "C1".into(), met, evidence: "ran it".into() };
+    let verdict = Verdict { coverage: vec![says(true), says(false)], ..verdict(Judgement::Reject, vec![]) };
+    scenario.answer(&item("W1"), Role::Lynch, Finish::Judged(verdict));
+    Rig::new(scenario).press("enter").shows("✗ C1").hides("✓ C1");
 }
