@@ -291,7 +291,7 @@ impl Toast {
         document.entry([span(mark, style)], &self.text, Style::new());
         let widest = document.paras.iter().map(|para| width(&para.body) + 2).max().unwrap_or(0);
         let wide = widest.min(usize::from(area.width) - 8).min(96);
-        let high = document.paras.iter().map(|para| para.height(wide)).sum::<usize>().min(usize::from(area.height) - 4);
+        let high = document.height(wide).min(usize::from(area.height) - 4);
         let (wide, high) = (wide as u16 + 4, high as u16 + 2);
         let place = Rect::new(area.right() - wide - 2, area.bottom() - high - 1, wide, high);
         canvas.clear(place);

@@ -46,8 +46,7 @@ impl Dialog {
             document.push(Para { target, ..Para::new([plain(binding.help)]).lead([key]) });
         }
         let width = usize::from(area.width).min(62);
-        let height: usize = document.paras.iter().map(|para| para.height(width - 6)).sum();
-        let place = centred(area, width, height + 4);
+        let place = centred(area, width, document.height(width - 6) + 4);
         canvas.fade(area);
         canvas.clear(place);
         let inner = canvas.panel(place, vec![span(&self.title, theme.strong)], vec![], true);

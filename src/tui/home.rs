@@ -205,7 +205,7 @@ impl Home {
             Some(Err(why)) => document.entry([span("✗ ", canvas.theme.rejected)], why, Style::new()),
             None => document.prose("Checking…", canvas.theme.muted),
         }
-        let rows: usize = document.paras.iter().map(|para| para.height(usize::from(area.width) - 4)).sum();
+        let rows = document.height(usize::from(area.width) - 4);
         let (above, own) = split_bottom(area, (rows.max(4) as u16 + 2).min(area.height * 2 / 3));
         let inner = canvas.panel(own, vec![span("Launch", canvas.theme.strong)], Vec::new(), false);
         canvas.paras(inner, &document.paras);

@@ -64,7 +64,7 @@ impl IssuePicker {
         let (theme, wide) = (canvas.theme, usize::from(area.width).min(80));
         let mut document = Document::new(theme);
         document.prose(INVITATION, theme.muted);
-        let (text, field) = split_bottom(centred(area, wide, document.paras[0].height(wide - 4) + 4), 3);
+        let (text, field) = split_bottom(centred(area, wide, document.height(wide - 4) + 4), 3);
         canvas.paras(text.inner(Margin::new(2, 0)), &document.paras);
         let busy = self.fetch.iter().map(|_| span(format!("{} reading", clock.spinner()), theme.accent)).collect();
         let inner = canvas.panel(field, vec![span("Start from an issue", theme.strong)], busy, true);
@@ -145,7 +145,7 @@ impl Screen for IssuePicker {
         let posts = if self.post { "the plan and the result will be posted on the issue" } else { "nothing is posted" };
         document.field("Comments", posts);
         launch.iter().for_each(|(label, text)| document.field(label, text));
-        let rows: usize = document.paras.iter().map(|para| para.height(wide - 4)).sum();
+        let rows = document.height(wide - 4);
         let (above, below) = split_bottom(readable(area), (rows as u16 + 2).min(area.height / 2));
         let inner = canvas.panel(below, vec![span("Launch", theme.strong)], Vec::new(), false);
         canvas.paras(inner, &document.paras);

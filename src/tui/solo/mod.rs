@@ -244,7 +244,7 @@ impl Screen for SoloScreen {
             Stage::Idea => {
                 document.prose(INVITATION, theme.muted);
                 let (wide, high) = (wide.min(80), self.idea.height(area).max(5));
-                let above = document.paras[0].height(wide - 4) as u16 + 1;
+                let above = document.height(wide - 4) as u16 + 1;
                 let (text, field) = split_bottom(centred(area, wide, (above + high).into()), high);
                 canvas.paras(text.inner(Margin::new(2, 0)), &document.paras);
                 let inner = canvas.panel(field, vec![span("Your idea", theme.strong)], Vec::new(), true);

@@ -23,6 +23,11 @@ impl<'a> Document<'a> {
         self.paras.push(para);
     }
 
+    /// The rows that it takes in this width.
+    pub fn height(&self, room: usize) -> usize {
+        self.paras.iter().map(|para| para.height(room)).sum()
+    }
+
     /// One empty row, unless there is one already.
     pub fn gap(&mut self) {
         if self.paras.last().is_some_and(|last| !last.body.is_empty() || matches!(last.fit, Fit::Rule(_))) {
