@@ -8,7 +8,7 @@ use super::desk::Desk;
 use super::work::{Errand, Stop};
 use crate::agent::{Brief, LiveApp};
 use crate::app::{self, Server, Start};
-use crate::mission::{Activity, Failure, Finish, Interruption, Role, Sink, is_user_interface};
+use crate::mission::{Activity, Failure, Finish, Interruption, Sink, is_user_interface};
 use crate::process::Site;
 use crate::{browser, checks};
 

@@ -95,6 +95,9 @@ impl Cockpit {
             Approve if decision.kind() == Kind::Final && !self.outbox.comments.is_empty() => {
                 Some(Dialog::confirm("Approve without your comments?", "Comments go out only with a send-back.", send))
             }
+            Approve if self.outbox.plan.as_ref().is_some_and(|(edited, _)| *edited == id) => {
+                Some(Dialog::confirm("Approve without your edit?", "It was refused, so the plan is as it was.", send))
+            }
             _ => Some(send),
         }
     }

@@ -49,9 +49,9 @@ fn outcome(document: &mut Document<'_>, mission: &Mission, now: Timestamp) {
     let rejections =
         Role::ALL.into_iter().map(|role| match mission.rejections().filter(|(_, by)| *by == role).count() {
             0 => Vec::new(),
-            times => vec![span(role.name(), theme.agent(role)), plain(format!(" {times}"))],
+            times => vec![plain(format!("{times} by ")), span(role.name(), theme.agent(role))],
         });
-    let rejections = separated(rejections, &plain("  "));
+    let rejections = separated(rejections, &plain(", "));
     document.push(
         Para::new(if rejections.is_empty() { vec![plain("nothing")] } else { rejections }).lead(label("Rejected")),
     );

@@ -146,6 +146,7 @@ fn leaving_with_unsent_comments_or_a_refused_plan_asks_first() {
 
     let mut rig = Rig::new(checkout::planned());
     rig.press("i e").edit(|text| text + "[[oops").press("q").shows("Your edit of the plan");
+    assert_eq!(rig.press("n a").shows("Approve without your edit?").sent, []);
 }
 
 #[test]
