@@ -3,6 +3,7 @@
 //! A key is drawn at once. Anything else waits for the next frame, so a flood costs no more than a trickle.
 
 mod handover;
+mod link;
 mod styling;
 mod terminal;
 mod watch;
@@ -30,7 +31,7 @@ use super::theme::Theme;
 use super::{Ending, Start};
 use crate::engine::{Attachment, Launch, Options, Session};
 use crate::git::Repo;
-use crate::mission::{Command, Timestamp, bullets, counted};
+use crate::mission::{Timestamp, bullets, counted};
 use crate::store::plain_text;
 
 const FRAME: Duration = Duration::from_millis(70);
@@ -292,10 +293,6 @@ impl Runtime {
         self.app.take_on([Effect::Warn(format!("{error:#}"))]);
     }
 
-    fn set_engine(&mut self, engine: Engine) {
-        self.app.cockpit().into_iter().for_each(|cockpit| cockpit.engine = engine);
-    }
-
     /// A theme that cannot be used is reported, and leaves the one before it.
     fn restyle(&mut self) {
         match self.styling.theme() {
@@ -312,105 +309,5 @@ impl Runtime {
     fn spawn(&self, job: impl FnOnce() -> Wake + Send + 'static) {
         let wakes = self.wakes.clone();
         thread::spawn(move || drop(wakes.send(job())));
-    }
-
-    /// Acts on the open mission off this thread, and carries on with `then` if that mission is still open.
-    fn errand<T: Send + 'static>(
-        &self,
-        act: impl FnOnce(&Session) -> crate::engine::Result<T> + Send + 'static,
-        then: impl FnOnce(&mut Self, Result<T, String>) + Send + 'static,
-    ) {
-        let Some(session) = self.session.clone() else { return };
-        let _ = self.errands.send(Box::new(move || {
-            let result = act(&session).map_err(|error| error.to_string());
-            Box::new(move |runtime| {
-                if runtime.session.as_ref().is_some_and(|open| open.dir == session.dir) {
-                    then(runtime, result);
-                }
-            })
-        }));
-    }
-
-    fn send(&mut self, command: Command) {
-        if let (Command::Decide(decision, _), Some(cockpit)) = (&command, self.app.cockpit()) {
-            cockpit.settling(*decision);
-        }
-        let sent = command.clone();
-        self.errand(
-            |session| session.send(sent),
-            |runtime, result| runtime.tell(|cockpit| cockpit.sent(command, result)),
-        );
-    }
-
-    fn launch(&mut self, launch: crate::engine::Result<Launch>) {
-        match launch.and_then(|launch| launch.create()) {
-            Ok(session) => self.open(session),
-            Err(error) => self.warn(error.into()),
-        }
-    }
-
-    fn open(&mut self, session: Session) {
-        match Cockpit::open(self.repo.clone(), session.dir.clone()) {
-            Ok(cockpit) => self.show(Open::Mission(cockpit.into()), Some(session)),
-            Err(error) => self.warn(error.into()),
-        }
-    }
-
-    fn leave_mission(&mut self) {
-        self.attachment.take().inspect(|attachment| attachment.release());
-        self.unsent.extend(self.app.cockpit().into_iter().flat_map(|cockpit| cockpit.unsent()));
-    }
-
-    fn show(&mut self, open: Open, session: Option<Session>) {
-        self.leave_mission();
-        (self.app.open, self.session) = (open, session);
-        self.app.take_on([Effect::Front(None)]);
-        self.attach();
-    }
-
-    fn attach(&mut self) {
-        if self.app.cockpit().is_none_or(|cockpit| cockpit.mission().is_over()) {
-            return self.set_engine(Engine::Stopped);
-        }
-        self.set_engine(Engine::Running);
-        let options = self.options.clone();
-        self.errand(
-            move |session| session.attach(&options),
-            |runtime, result| match result {
-                Ok(attachment) => runtime.hold(attachment.into()),
-                Err(why) => runtime.engine_left(Some(why)),
-            },
-        );
-    }
-
-    fn hold(&mut self, attachment: Arc<Attachment>) {
-        self.attachment.replace(attachment.clone()).inspect(|earlier| earlier.release());
-        self.spawn(move || {
-            attachment.wait();
-            Wake::Sequel(Box::new(move |runtime| {
-                if runtime.attachment.take_if(|held| Arc::ptr_eq(held, &attachment)).is_some() {
-                    runtime.engine_left(runtime.session.as_ref().and_then(Session::last_error));
-                }
-            }))
-        });
-    }
-
-    fn engine_left(&mut self, why: Option<String>) {
-        self.set_engine(Engine::Stopped);
-        self.app.take_on(why.map(Effect::Warn));
-    }
-
-    /// What stays in the terminal afterwards.
-    fn farewell(&mut self, ending: Ending) -> Option<String> {
-        let (mission, rivals) = (self.app.cockpit()?.mission(), self.session.as_ref()?.dir.invocation());
-        let id = mission.id();
-        Some(match ending {
-            Ending::Detached => format!("{id} carries on. `{rivals}` comes back to it, and `{rivals} stop` stops it."),
-            Ending::Stopped => format!("{id} is stopped, and its work is kept. `{rivals} resume` carries on."),
-            Ending::Quit if mission.is_over() => {
-                format!("{id} is {}; its branch is {}.", mission.phase(), mission.origin.branch)
-            }
-            Ending::Quit => format!("{id} is waiting. `{rivals}` comes back to it."),
-        })
     }
 }
