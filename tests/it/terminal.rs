@@ -83,8 +83,9 @@ fn a_draft_that_was_never_sent_is_printed_on_quitting() {
 
 #[test]
 fn whatever_an_agent_prints_stays_text_in_its_pane() {
+    // The bad bytes have a row of their own: the emulator drops U+FFFD, which shifts what follows it.
     let project = hanging(
-        r"printf '\033]0;stolen-title\007\033]52;c;c3RvbGVu\007\033[2J\033[?1049l\377\376\000hidden\rshown\n'
+        r"printf '\033]0;stolen-title\007\033]52;c;c3RvbGVu\007\033[2J\033[?1049l\377\376\n\000hidden\rshown\n'
           printf 'split \350\241'; raise half; await rest; printf '\214 whole\n'",
     );
     let mut tty = Tty::open(&project, RUN);
