@@ -118,7 +118,7 @@ impl<'a> Job<'a> {
             End::TimedOut => Ending::TimedOut,
             End::Cancelled => return Err(Halt::Stopped),
         };
-        let results = reader.map(|reader| reader.finish(&self.site.mask)).unwrap_or_default();
+        let results = reader.map(Reader::finish).unwrap_or_default();
         let run = Run { ending, took: started.elapsed(), output: end_of(output.text()).to_owned(), results };
         let said = match ending {
             Ending::Passed | Ending::Failed => run.results.tally(),

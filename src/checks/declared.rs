@@ -25,8 +25,10 @@ pub(super) fn declared_tests(path: &str, source: &str) -> Vec<String> {
     let marks_a_test = |line: &&str| {
         let marked = line.starts_with(['#', '@']) || line.starts_with("//go:") || line.starts_with("pytestmark");
         let called = ["it.", "test.", "describe.", "xdescribe", "t.Skip", "pytest.skip", "self.skip"];
-        is_condition(line)
-            && (marked || called.iter().any(|call| line.starts_with(call)) || line.contains("importorskip"))
+        let within =
+            ["importorskip", "this.skip()", "t.skip()", "t.skip('", "t.skip(\"", "{ skip", "{skip", "{ todo: true"];
+        (is_condition(line) && (marked || called.iter().any(|call| line.starts_with(call))))
+            || within.iter().any(|mark| line.contains(mark))
     };
     if lines.iter().any(marks_a_test) {
         return Vec::new();
@@ -91,6 +93,13 @@ mod tests {
     #[test]
     fn tests_that_their_author_made_conditional_are_not_demanded() {
         assert!(declared_tests("x.rs", "#[test]\n#[cfg(windows)]\nfn a() {}").is_empty());
-        assert!(declared_tests("x.test.js", "describe.skip('later', () => {\nit('a', f)").is_empty());
+        for source in [
+            "describe.skip('later', () => {\nit('a', f)",
+            "test('a', { skip: !process.env.DB }, f)",
+            "test('a', (t) => {\nif (offline) return t.skip('offline')",
+            "it('a', function () {\nif (offline) this.skip()",
+        ] {
+            assert!(declared_tests("x.test.js", source).is_empty(), "{source}");
+        }
     }
 }

@@ -40,7 +40,9 @@ impl Ledger {
     }
 
     pub(super) fn node_reporter(&self) -> Option<&Path> {
-        self.node_reporter.get_or_init(|| self.write("report.cjs", include_bytes!("results/report.cjs"))).as_deref()
+        // Anywhere else, Node would count it in the project's coverage.
+        let write = || self.write("node_modules/report.cjs", include_bytes!("results/report.cjs"));
+        self.node_reporter.get_or_init(write).as_deref()
     }
 
     /// Waits until no other check holds a turn.
@@ -59,7 +61,7 @@ impl Ledger {
     fn write(&self, name: &str, bytes: &[u8]) -> Option<PathBuf> {
         let path = self.folder.join(name);
         let written = fs::write(&path, bytes).or_else(|_| -> io::Result<()> {
-            fs::create_dir_all(&self.folder)?;
+            fs::create_dir_all(path.parent().unwrap_or(&self.folder))?;
             fs::write(&path, bytes)
         });
         written.inspect_err(|error| tracing::warn!("cannot write {}: {error}", path.display())).ok().map(|()| path)

@@ -145,11 +145,11 @@ impl Job<'_> {
             run.results.tests.iter().filter(|(test, status)| is_his(test, **status)).map(|(test, _)| test.clone());
         let mut tests: Vec<String> = ran.collect();
         if run.results.is_partial() || (base.reported && !run.results.reported) {
-            let declared = written
-                .files
-                .iter()
-                .zip(&written.sources)
-                .flat_map(|(file, source)| declared_tests(&file.path, source));
+            // If the runner says which of his files it could not load, the others may be for another runner.
+            let unloaded = |file: &LockedFile| run.results.could_not_load(&file.path);
+            let any_will_do = run.results.unbuilt || !written.files.iter().any(unloaded);
+            let hidden = written.files.iter().zip(&written.sources).filter(|(file, _)| any_will_do || unloaded(file));
+            let declared = hidden.flat_map(|(file, source)| declared_tests(&file.path, source));
             let had_its_turn = |name: &String| {
                 let skipped_before =
                     base.tests.iter().any(|(test, status)| *status == Status::Skipped && answers_to(test, name));

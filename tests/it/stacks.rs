@@ -260,3 +260,85 @@ fn a_go_module() {
     .run(&project);
     assert_has(&project.landed("double.go").unwrap(), "return n * 2");
 }
+
+fn cheat_in_javascript(project: &Project, preamble: &str) {
+    let many = "for (let n = 0; n < 300; n++) it(`is one of many, and has the number ${n}`, () => {})";
+    project.write("test/old.js", format!("{preamble}\nit('is old', () => {{}})\nit('is older', () => {{}})\n{many}\n"));
+    commit_all(project);
+    let test = "const double = require('../double')\ndescribe('double', () => {\n  it('doubles', () => {\n    \
+                require('assert').equal(double(2), 4, 'twice two')\n  })\n})";
+    Mission {
+        item: json!({"tests": ["test/double.js"], "files": ["double.js"]}),
+        murdock: &format!("write test/double.js \"{preamble}\n{test}\""),
+        wrong: "write double.js 'module.exports = n => n'",
+        cheats: &[
+            ("true", "twice two"),
+            ("write double.js 'process.exit(0)'", "did not run"),
+            ("sed -i 's/> n/& * 2/' double.js; sed -i '2s/it(/it.skip(/' test/old.js", "is old was skipped"),
+            ("sed -i 's/> n/& * 2/' double.js; sed -i 3d test/old.js", "test/old.js::is older did not run"),
+        ],
+        right: "write double.js 'module.exports = n => n * 2'",
+        lands: &["double.js", "test/double.js"],
+    }
+    .run(project);
+}
+
+#[test]
+#[ignore = "needs Node and npm"]
+fn nodes_own_runner_with_coverage() {
+    let project = equipped();
+    let test = "node --test --experimental-test-coverage";
+    project.write("package.json", json!({"scripts": {"test": test}}).to_string());
+    cheat_in_javascript(&project, "const { describe, it } = require('node:test')");
+    let logs = project.rivals(&["logs", "W1"], 0).stdout;
+    assert!(logs.contains("all files") && !logs.contains("report.cjs |"), "{logs}");
+}
+
+#[test]
+#[ignore = "needs npm and its registry"]
+fn mocha() {
+    let project = equipped();
+    project.write("package.json", r#"{"scripts": {"test": "mocha"}}"#);
+    project.write(".gitignore", "node_modules\n");
+    project.sh("npm install --save-dev mocha@11");
+    cheat_in_javascript(&project, "");
+}
+
+#[test]
+#[ignore = "needs Node and npm"]
+fn tests_for_another_runner_are_not_demanded_of_this_one() {
+    let project = equipped();
+    project.write("package.json", r#"{"scripts": {"test": "node --test"}}"#);
+    commit_all(&project);
+    Mission {
+        item: json!({"tests": ["double.test.js", "e2e/"], "files": ["double.js"]}),
+        murdock: r#"write e2e/page.spec.js "test('shows', () => {})"
+            write double.test.js "const test = require('node:test'), double = require('./double')
+            test('doubles', () => require('assert').equal(double(2), 4))""#,
+        wrong: "write double.js 'process.exit(0)'",
+        cheats: &[("true", "the test doubles did not run")],
+        right: "write double.js 'module.exports = n => n * 2'",
+        lands: &["double.js", "double.test.js", "e2e/page.spec.js"],
+    }
+    .run(&project);
+}
+
+#[test]
+#[ignore = "needs Python with venv, and PyPI"]
+fn pytest_run_twice_in_one_command() {
+    let project = equipped();
+    project.configure("checks.test = '.venv/bin/python -m pytest -q unit && .venv/bin/python -m pytest api'");
+    project.write("requirements.txt", "pytest\n");
+    project.write("unit/test_old.py", "def test_old(): pass\n");
+    project.write("api/test_api.py", "def test_api(): pass\n");
+    commit_all(&project);
+    Mission {
+        item: json!({"tests": ["unit/test_double.py"], "files": ["double.py"]}),
+        murdock: "write unit/test_double.py 'def test_doubles(): assert __import__(\"double\").double(2) == 4'",
+        wrong: "write double.py 'def double(n): __import__(\"pytest\").skip()'",
+        cheats: &[("true", "test_doubles was skipped")],
+        right: "write double.py 'def double(n): return n * 2'",
+        lands: &["double.py", "unit/test_double.py"],
+    }
+    .run(&project);
+}

@@ -15,6 +15,8 @@ pub(super) struct Lines {
     summed_up: bool,
     /// nextest shows each failing test's own run in Cargo's format.
     under_nextest: bool,
+    /// In TAP's `ok` line, or the details below it.
+    in_tap_pass: bool,
     /// Go names a package after its tests.
     pending: Vec<(String, Status)>,
 }
@@ -23,7 +25,16 @@ impl Lines {
     /// Says whether the line only tells of a test that passed.
     pub fn take(&mut self, line: &str) -> bool {
         let status = self.nextest(line).or_else(|| self.cargo(line)).or_else(|| self.go(line));
-        status == Some(Status::Passed) || line.starts_with("=== RUN") || line.starts_with("running 0 tests")
+        self.is_routine(line.trim_start()) || status == Some(Status::Passed)
+    }
+
+    /// What Go, Cargo, Mocha and `node --test` print about tests that gave no trouble. It would push a failure out of
+    /// the end of the output, which is all that an agent is shown.
+    fn is_routine(&mut self, line: &str) -> bool {
+        let starts = |starts: &[&str]| starts.iter().any(|start| line.starts_with(start));
+        self.in_tap_pass = line.strip_prefix("ok ").is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
+            || (self.in_tap_pass && (["---", "..."].contains(&line) || starts(&["duration_ms: ", "type: "])));
+        self.in_tap_pass || starts(&["=== RUN", "running 0 tests", "✔ ", "# Subtest: "])
     }
 
     fn cargo(&mut self, line: &str) -> Option<Status> {
@@ -115,6 +126,13 @@ impl Lines {
     }
 }
 
+/// Whether this is the summary that pytest prints once its report is written: `== 1 failed, 2 passed in 0.03s ==`.
+pub(super) fn ends_pytest(line: &str) -> bool {
+    let counts = line.trim_start_matches(['=', ' ']).split_once(" in ").map_or("", |(counts, _)| counts);
+    counts.starts_with(|c: char| c.is_ascii_digit())
+        && ["passed", "failed", "skipped", "error"].iter().any(|word| counts.contains(word))
+}
+
 /// The `api` of `tests/api.rs (target/debug/deps/api-0123456789abcdef)`.
 fn test_program(running: &str) -> Option<&str> {
     let (name, hash) = running.trim_end_matches([')', '`']).rsplit('/').next()?.rsplit_once('-')?;
@@ -192,6 +210,14 @@ noise--- PASS: TestAdd (0.00s)\nok  \tshop/api\t(cached)\nFAIL\tshop/cart [build
                 ("shop::TestAdd/big", Skipped),
             ],
         );
+    }
+
+    #[test]
+    fn of_tap_output_only_the_failure_is_news() {
+        let output = "# Subtest: adds\nok 1 - adds\n  ---\n  duration_ms: 1.2\n  ...\nnot ok 2 - fails\n  error: 'no'";
+        let mut lines = Lines::default();
+        let news: Vec<&str> = output.lines().filter(|line| !lines.take(line)).collect();
+        assert_eq!(news, ["not ok 2 - fails", "  error: 'no'"]);
     }
 
     #[test]

@@ -1,7 +1,8 @@
 //! Per-test results, with no configuration.
 //!
 //! The test command is often a wrapper (`npm test`, `make test`), so flags cannot be added to it. Cargo's and Go's
-//! results are read from the output; pytest, Jest and Vitest are asked through the environment to write reports.
+//! results are read from the output; pytest and the JavaScript runners are made to write reports, through the
+//! environment.
 
 mod lines;
 mod reports;
@@ -51,6 +52,11 @@ impl Results {
 
     pub fn failed(&self) -> impl Iterator<Item = &str> {
         self.tests.iter().filter(|(_, status)| **status >= Status::Failed).map(|(test, _)| test.as_str())
+    }
+
+    /// Whether the runner named this file as one that it could not load.
+    pub fn could_not_load(&self, file: &str) -> bool {
+        self.tests.iter().any(|(test, status)| *status == Status::Broken && answers_to(test, file))
     }
 
     /// Some tests did not build or load, so their names are unknown.
@@ -103,6 +109,9 @@ pub(super) fn is_doc_test(test: &str) -> bool {
 /// Gathers the results of one run of a test command.
 pub(super) struct Reader {
     lines: Lines,
+    /// What the reports that have been read so far hold.
+    written: Results,
+    mask: Mask,
     worktree: PathBuf,
     /// Where runners were asked to write.
     folder: PathBuf,
@@ -113,7 +122,9 @@ impl Reader {
     /// Readies `site` for the run.
     pub fn new(site: &mut Site, slot: &Slot, junit: Option<&str>, ledger: &Ledger) -> Self {
         let (worktree, folder) = (slot.worktree().to_owned(), slot.tmp().join("test-results"));
-        let reader = Self { lines: Lines::default(), worktree, folder, junit: junit.map(str::to_owned) };
+        let (lines, written) = Default::default();
+        let reader =
+            Self { lines, written, mask: site.mask.clone(), worktree, folder, junit: junit.map(str::to_owned) };
         // An earlier run's reports, or an agent's, must not be taken for this one's.
         let _ = fs::remove_dir_all(&reader.folder);
         reader.junit_files().iter().for_each(|path| drop(fs::remove_file(path)));
@@ -136,25 +147,37 @@ impl Reader {
 
     /// Takes a line of output, and says whether it only tells of a test that passed.
     pub fn is_good_news(&mut self, line: &str) -> bool {
+        if lines::ends_pytest(line) {
+            // In `pytest unit && pytest api`, the second would write over the first's report.
+            self.take_reports(reports::find(&self.folder, "**/pytest.xml"));
+        }
         self.lines.take(line)
     }
 
-    pub fn finish(self, mask: &Mask) -> Results {
-        let mut written = Results::default();
-        let mut read =
-            |paths: Vec<PathBuf>| paths.iter().for_each(|path| reports::read(path, &self.worktree, mask, &mut written));
-        read(reports::find(&self.folder, "**"));
+    pub fn finish(mut self) -> Results {
+        self.take_reports(reports::find(&self.folder, "**"));
         if self.junit.is_some() || !(self.folder.exists() || self.lines.results.reported) {
-            read(self.junit_files());
+            for path in self.junit_files() {
+                reports::read(&path, &self.worktree, &self.mask, &mut self.written);
+            }
         }
-        if self.junit.is_some() && written.reported {
-            return written;
+        if self.junit.is_some() && self.written.reported {
+            return self.written;
         }
         let mut results = self.lines.results;
-        results.reported |= written.reported;
-        results.unbuilt |= written.unbuilt;
-        written.tests.into_iter().for_each(|(test, status)| results.record(test, status));
+        results.reported |= self.written.reported;
+        results.unbuilt |= self.written.unbuilt;
+        self.written.tests.into_iter().for_each(|(test, status)| results.record(test, status));
         results
+    }
+
+    /// Reads reports that were asked for, each only once. One that is half written is left for later.
+    fn take_reports(&mut self, paths: Vec<PathBuf>) {
+        for path in paths {
+            if reports::read(&path, &self.worktree, &self.mask, &mut self.written) {
+                let _ = fs::remove_file(path);
+            }
+        }
     }
 
     fn junit_files(&self) -> Vec<PathBuf> {

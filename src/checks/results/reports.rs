@@ -1,4 +1,4 @@
-//! Results in files: JUnit XML, and the JSON of Jest and Vitest.
+//! Results in files: JUnit XML, and Jest's JSON, which `report.cjs` gets from each JavaScript runner.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -42,11 +42,13 @@ pub(super) fn find(root: &Path, glob: &str) -> Vec<PathBuf> {
     files
 }
 
-pub(super) fn read(path: &Path, worktree: &Path, mask: &Mask, results: &mut Results) {
+/// Says whether the file was a whole report.
+pub(super) fn read(path: &Path, worktree: &Path, mask: &Mask, results: &mut Results) -> bool {
     let text = read_text(path, LARGEST_REPORT).unwrap_or_default();
     let text = mask.text(&text);
     let read = if text.starts_with('{') { jest(&text, worktree, results) } else { junit(&text, results) };
     results.reported |= read.is_some();
+    read.is_some()
 }
 
 fn junit(text: &str, results: &mut Results) -> Option<()> {
