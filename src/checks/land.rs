@@ -5,7 +5,7 @@ use super::job::{Checked, Halt, Job, listed};
 use super::order::ItemOrder;
 use super::paths::text_of;
 use crate::git::{self, Conflict, Hook, Hooked, SIGNING_LIMIT};
-use crate::mission::{Divergence, Failure, Finish, ItemSpec, Plan};
+use crate::mission::{Commit, Divergence, Failure, Finish, ItemSpec, Plan};
 
 pub(super) const REFUSED_SUBJECT: &str = "the commit-msg hook refuses an item's `commit` subject";
 
@@ -15,9 +15,7 @@ const BODY_WIDTH: usize = 72;
 impl Job<'_> {
     pub fn land(&mut self, item: &ItemOrder) -> Checked<Finish> {
         let branch = &self.order.branch;
-        // A crash may have come between moving the branch and journalling it.
-        let landed = self.repo.landed(branch, &item.base, &item.spec.id)?;
-        if let Some(commit) = landed.map(Into::into).filter(|commit| !item.commits.contains(commit)) {
+        if let Some(commit) = self.landed_unrecorded(item)? {
             return Ok(Finish::Landed(commit));
         }
         loop {
@@ -80,6 +78,15 @@ impl Job<'_> {
             }
         }
         Ok(())
+    }
+
+    /// The item's commit, if a crash came between moving the branch and journalling it. Its trailer is not proof
+    /// enough: a person's merge or rebase can bring in another mission's `W1`, or a copy of this item's earlier commit.
+    fn landed_unrecorded(&self, item: &ItemOrder) -> Checked<Option<Commit>> {
+        let found = self.repo.landed(&self.order.branch, &item.base, &item.spec.id)?.map(Commit::from);
+        let Some(commit) = found.filter(|commit| !item.commits.contains(commit)) else { return Ok(None) };
+        let merge = self.repo.merge(&item.base, &commit, &self.order.from)?;
+        Ok((merge.conflicts.is_empty() && merge.tree == self.repo.tree_of(&commit)?).then_some(commit))
     }
 
     /// Gives the tree to commit. Nothing runs for one that the green check has seen on this tip.

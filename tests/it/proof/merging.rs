@@ -121,3 +121,16 @@ fn a_commit_msg_refusal_at_the_merge_goes_to_the_person_and_costs_no_run() {
     project.resume(0);
     assert_eq!((&*project.crew.order("W1"), project.landings()), (ONE_GO, vec!["W1".into()]));
 }
+
+#[test]
+fn another_missions_commit_with_the_same_item_id_is_not_taken_for_the_items_own() {
+    let project = Project::new();
+    project.crew.first("amy", &["blocked 'Later.'"]);
+    project.launch(3);
+    project.write("other.txt", "other\n");
+    project.sh("git add other.txt && git commit -qm Other -m 'Rivals-Item: W1'");
+    project.git(&["branch", "--force", &project.branch(), "main"]);
+    project.decide("blocked", &["retry"]);
+    project.resume(0);
+    assert_eq!((project.landed("src/W1.txt").is_some(), project.landed("other.txt").is_some()), (true, true));
+}
