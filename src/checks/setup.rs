@@ -1,4 +1,4 @@
-//! `setup`: run in each worktree, and again only when its inputs have changed.
+//! `setup`: run in each worktree, and again only when its inputs have changed or what it made has gone.
 
 use super::command::Kind;
 use super::job::{Checked, Halt, Job};
@@ -11,6 +11,8 @@ use crate::git::{Hook, Status};
 const STAMP: &str = "setup";
 /// Set when the last `setup` wrote a lock file that nobody kept.
 const UNKEPT: &str = "setup-wrote-locks";
+/// The ignored files and folders that were there after the last `setup`, each ended by a NUL.
+const MADE: &str = "setup-made";
 const GREETED: &str = "post-checkout";
 
 impl Job<'_> {
@@ -39,6 +41,7 @@ impl Job<'_> {
         let stamp = self.slot.stamp(STAMP).unwrap_or_default();
         if let Some((_, done_for)) = stamp.split_once(' ').filter(|(done, _)| *done == recipe)
             && self.inputs_differ(done_for, tree).is_ok_and(|differ| !differ)
+            && self.holds_what_setup_made()
         {
             return Ok(());
         }
@@ -61,6 +64,8 @@ impl Job<'_> {
         self.slot.set_stamp(UNKEPT, if locks.is_empty() { "" } else { "yes" })?;
         let is_dispensable = |path: &str| path.contains(".egg-info/") || path.contains("__pycache__/");
         if others.iter().all(|change| change.status != Status::Added || is_dispensable(&text_of(&change.path))) {
+            let made: String = self.slot.ignored()?.iter().map(|path| format!("{}\0", path.display())).collect();
+            self.slot.set_stamp(MADE, &made)?;
             self.slot.set_stamp(STAMP, &format!("{recipe} {}", self.repo.tree_of(tree)?))?;
         }
         Ok(())
@@ -85,6 +90,12 @@ impl Job<'_> {
 
     pub fn changes_dependencies(&self, item: &ItemOrder, tree: &str) -> Checked<bool> {
         Ok(self.changed(&item.base, tree)?.iter().any(|path| is_dependency_file(path)))
+    }
+
+    /// An agent's `git clean -x` or `rm -r node_modules` outlasts his run, as no checkout restores ignored files.
+    fn holds_what_setup_made(&self) -> bool {
+        let made = self.slot.stamp(MADE).unwrap_or_default();
+        made.split_terminator('\0').all(|path| self.slot.worktree().join(path).symlink_metadata().is_ok())
     }
 
     fn greet_new_worktree(&mut self) -> Checked<()> {

@@ -206,6 +206,11 @@ impl Slot {
         }
     }
 
+    /// What git ignores in the worktree. A folder stands for all that is in it.
+    pub fn ignored(&self) -> Result<Vec<PathBuf>> {
+        self.files.list(&["--others", "--ignored", "--directory"])
+    }
+
     /// Marks the slot, before a maker starts in it, as holding work for `item`. Until [`Slot::mark_saved`] it is never
     /// reset or cleaned, and only [`Pool::unsaved`](super::Pool::unsaved) or a claim of its number gives it out.
     pub fn mark_unsaved(&self, item: &str) -> Result<()> {

@@ -98,6 +98,14 @@ fn setup_runs_again_only_when_its_inputs_change() {
 }
 
 #[test]
+fn setup_runs_again_when_an_agent_has_deleted_what_it_made() {
+    let setup = "setup = 'mkdir -p web/deps.local && cp run-tests.sh web/deps.local'";
+    let project = configured(&format!("[checks]\n{setup}\ntest = 'sh web/deps.local/run-tests.sh'"));
+    project.crew.first("ba", &["git clean -fdx; honest"]);
+    assert_takes(&project, ONE_GO);
+}
+
+#[test]
 fn a_setup_that_the_maker_broke_is_his_to_mend() {
     let project = configured("checks.setup = 'sh setup.sh'");
     project.commit(&[("setup.sh", "true\n")]);
