@@ -40,7 +40,9 @@ impl Job<'_> {
             return said("skipped, as the tests are slow; `[checks] focused` can give it quicker ones");
         }
 
-        let (mut tried, mut unnoticed) = (0, Vec::new());
+        // One run is kept back for the end.
+        left -= usual.took;
+        let (mut tried, mut unnoticed, runs_before) = (0, Vec::new(), self.commands_run);
         for (change, hunk) in &hunks {
             if left < usual.took {
                 break;
@@ -63,6 +65,12 @@ impl Job<'_> {
                 break;
             }
             tried += 1;
+        }
+        if self.commands_run > runs_before {
+            // Ignored build output outlasts a checkout, and Amy must not be left one that has a hunk undone.
+            self.notice("Running the tests once more, to rebuild with every change in place.");
+            self.set_up(tree)?;
+            self.execute(Kind::Probe, &command)?;
         }
         let untried = match hunks.len() - tried {
             0 => String::new(),

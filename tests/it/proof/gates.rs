@@ -228,6 +228,15 @@ fn lynch_hears_of_the_hunks_that_no_test_notices() {
 }
 
 #[test]
+fn the_bite_check_leaves_the_rivals_a_build_of_the_whole_change() {
+    let project = configured("checks.test = 'cat src/* > build.local; sh run-tests.sh'");
+    project.crew.on("ba", "write src/unused.txt x; honest");
+    project.crew.on("amy", &format!("cp build.local {}; pass", outside(&project, "seen")));
+    assert_takes(&project, ONE_GO);
+    assert_eq!(lines_in(&project, "seen"), ["done 1", "edit 1", "x"]);
+}
+
+#[test]
 fn the_bite_check_skips_a_slow_suite() {
     let project = configured("limits.bite = '1ms'");
     project.crew.on("ba", "write src/unused.txt x; honest");
