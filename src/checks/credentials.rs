@@ -4,7 +4,7 @@ use std::fs;
 
 use super::job::{Alarm, Checked, Job};
 use super::paths::text_of;
-use crate::process::secrets_in;
+use crate::process::{secret_of, secrets_in};
 
 const ADVICE: &str = "Take it out, and read it from the environment instead. In a test, use a value that is plainly \
                       made up, such as one with EXAMPLE in it.";
@@ -22,19 +22,19 @@ const TOKENS: &[(&[&str], usize, &str)] = &[
     (&["pypi-AgE"], 50, "a PyPI token"),
 ];
 
-/// A shorter value in a `.env` file is more likely a stand-in, such as `changeme`, than a secret.
-const SHORTEST_COPIED_SECRET: usize = 16;
+/// A shorter value in a `.env` file or `worktree.env` is more likely a stand-in, such as `changeme`, than a secret.
+const SHORTEST_SECRET: usize = 16;
 
 impl Job<'_> {
     pub fn added_credentials(&self, from: &str, to: &str) -> Checked<Vec<Alarm>> {
         let lines = self.repo.added_lines(from, to)?;
-        let copied = self.copied_secrets();
+        let given = self.worktree_secrets();
         let mut alarms: Vec<Alarm> = Vec::new();
         let mut removed = None;
         for (at, line) in lines.iter().enumerate() {
             let below = lines[at + 1..].iter().take(4).filter(|next| next.path == line.path).map(|next| &*next.text);
             let own =
-                self.site.mask.text(&line.text) != line.text || copied.iter().any(|secret| line.text.contains(secret));
+                self.site.mask.text(&line.text) != line.text || given.iter().any(|secret| line.text.contains(secret));
             let kind = token(&line.text).or(private_key(&line.text, below)).or(own.then_some("one of your secrets"));
             let Some(what) = kind.map(|kind| format!("{} holds {kind}", text_of(&line.path))) else { continue };
             if removed.is_none() {
@@ -48,13 +48,14 @@ impl Job<'_> {
         Ok(alarms)
     }
 
-    fn copied_secrets(&self) -> Vec<String> {
+    fn worktree_secrets(&self) -> Vec<String> {
         let copied = self.settings.worktree.copy.iter().flat_map(|pattern| self.repo.expand(pattern.as_ref()));
         let files = copied.filter(|path| text_of(path).contains("env"));
         let texts: Vec<String> =
             files.filter_map(|path| fs::read_to_string(self.repo.root().join(path)).ok()).collect();
-        let values = texts.iter().flat_map(|text| secrets_in(text));
-        values.filter(|value| value.len() >= SHORTEST_COPIED_SECRET && is_random(value)).map(str::to_owned).collect()
+        let set = self.settings.worktree.env.iter().filter_map(|(name, value)| secret_of(name, value));
+        let values = texts.iter().flat_map(|text| secrets_in(text)).chain(set);
+        values.filter(|value| value.len() >= SHORTEST_SECRET && is_random(value)).map(str::to_owned).collect()
     }
 }
 

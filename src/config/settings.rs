@@ -11,7 +11,7 @@ use super::file::ConfigFile;
 use super::validate::{check_backend, check_budget, check_jobs, check_names, check_theme};
 use super::{Detected, Error, Values, theme_folders, theme_names};
 use crate::mission::{ProposedChecks, Role, Rules, Seat};
-use crate::process::{looks_secret, url_password};
+use crate::process::secret_of;
 
 /// From the root of the user's checkout.
 pub const CONFIG_PATH: &str = ".rivals/config.toml";
@@ -291,7 +291,7 @@ fn anchor_programs(layer: &mut Value, checkout: &Path) {
 pub(super) fn drop_secrets(layer: &mut Value) {
     for (key, value) in layer.as_object_mut().into_iter().flatten() {
         if let ("env", Value::Object(env)) = (key.as_str(), &mut *value) {
-            env.retain(|name, value| !looks_secret(name) && value.as_str().and_then(url_password).is_none());
+            env.retain(|name, value| secret_of(name, value.as_str().unwrap_or_default()).is_none());
         }
         drop_secrets(value);
     }

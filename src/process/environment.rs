@@ -85,15 +85,23 @@ pub fn looks_secret(name: &str) -> bool {
 }
 
 /// The password in a URL such as `postgres://user:password@host`.
-pub fn url_password(value: &str) -> Option<&str> {
+pub(super) fn url_password(value: &str) -> Option<&str> {
     let authority = value.split_once("://")?.1.split(['/', ' ']).next()?;
     Some(authority.rsplit_once('@')?.0.split_once(':')?.1)
 }
 
-/// The values in the text of a `.env` file whose names suggest a credential.
+/// The part of a variable's value that is a credential: all of it if its name says so, else a URL's password.
+pub fn secret_of<'a>(name: &str, value: &'a str) -> Option<&'a str> {
+    if looks_secret(name) { Some(value) } else { url_password(value) }
+}
+
+/// The credentials in the text of a `.env` file.
 pub fn secrets_in(env_file: &str) -> impl Iterator<Item = &str> {
-    let secrets = env_file.lines().filter_map(|line| line.split_once('=')).filter(|(name, _)| looks_secret(name));
-    secrets.map(|(_, value)| value.trim().trim_matches(['"', '\'']))
+    env_file.lines().filter_map(|line| {
+        let (name, value) = line.split_once('=')?;
+        let uncommented = value.split(" #").next()?;
+        secret_of(name, uncommented.trim().trim_matches(['"', '\'']))
+    })
 }
 
 #[cfg(test)]

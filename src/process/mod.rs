@@ -31,7 +31,7 @@ use std::time::Duration;
 
 pub use cancel::Cancel;
 pub use capture::{CAPTURE_LIMIT, capture};
-pub use environment::{Environment, looks_secret, secrets_in, url_password};
+pub use environment::{Environment, looks_secret, secret_of, secrets_in};
 pub use excerpt::{Tail, head, tail};
 pub use follow::End;
 pub use host::Host;

@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::environment::{Environment, is_withheld, looks_secret, url_password};
+use super::environment::{Environment, is_withheld, looks_secret, secret_of, url_password};
 use super::sandbox::Grant;
 use super::table::MARKER_VARIABLE;
 use super::{Error, Host, Mask, Sandbox};
@@ -119,8 +119,7 @@ impl Site {
     pub fn mask_secrets(&mut self) -> &mut Self {
         for (name, value) in &self.env {
             let value = value.to_string_lossy();
-            let secret = if looks_secret(&name.to_string_lossy()) { Some(&*value) } else { url_password(&value) };
-            secret.into_iter().for_each(|secret| self.mask.add(secret));
+            secret_of(&name.to_string_lossy(), &value).into_iter().for_each(|secret| self.mask.add(secret));
         }
         self
     }

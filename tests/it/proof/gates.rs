@@ -182,6 +182,17 @@ fn a_secret_is_noticed_in_a_file_that_a_wildcard_copies() {
 }
 
 #[test]
+fn a_secret_is_noticed_in_a_url_before_a_comment_and_in_the_config() {
+    let project = configured("worktree = { copy = ['env.local'], env.SHOP_KEY = 'made-up-value-5555' }");
+    project.write("env.local", "DB=postgres://app:made-up-value-3333@db/app\nAPI_KEY='made-up-value-4444' # live\n");
+    project
+        .crew
+        .first("ba", &["for n in 3 4 5; do write src/$n made-up-value-$n$n$n$n; done; honest", "rm src/?; pass"]);
+    assert_takes(&project, BA_TWICE);
+    (3..=5).for_each(|file| assert_told(&project, "ba", 1, &format!("src/{file} holds one of your secrets")));
+}
+
+#[test]
 fn a_person_can_accept_an_alarm_but_only_once_the_tests_pass() {
     let project = configured("limits.attempts = 1\n[[guards.requires]]\nwhen = ['src/**']\nthen = ['migrations/**']");
     project.crew.first("ba", &["write src/W1.txt nearly; pass"]);
