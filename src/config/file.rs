@@ -65,7 +65,9 @@ impl ConfigFile {
         fn collect(table: &DeTable, prefix: &str, keys: &mut Vec<(String, Range<usize>)>) {
             for (name, value) in table {
                 let key = format!("{prefix}{}", name.get_ref());
-                keys.push((key.clone(), name.span().start..name.span().end.max(value.span().end)));
+                // A table's own span is its header, which starts before its name.
+                let (name, whole) = (name.span(), value.span());
+                keys.push((key.clone(), name.start.min(whole.start)..name.end.max(whole.end)));
                 match value.get_ref() {
                     DeValue::Table(table) => collect(table, &format!("{key}."), keys),
                     DeValue::Array(list) => {
@@ -95,6 +97,7 @@ fn in_plain_words(message: &str) -> String {
         "f64" => "a number",
         "a boolean" => "`true` or `false`",
         "a string" => "text in quotes",
+        "a sequence" if message.starts_with("invalid type: map") => "a list; a table in one is headed by `[[...]]`",
         "a sequence" => r#"a list, such as ["one", "two"]"#,
         "a map" => "a table",
         "a duration" => r#"a time with its unit, such as "90s" or "10m""#,

@@ -11,7 +11,7 @@ use super::file::ConfigFile;
 use super::validate::{check_backend, check_budget, check_jobs, check_names, check_theme};
 use super::{Detected, Error, Values, theme_folders, theme_names};
 use crate::mission::{ProposedChecks, Role, Rules, Seat};
-use crate::process::secret_of;
+use crate::process::{Host, secret_of};
 
 /// From the root of the user's checkout.
 pub const CONFIG_PATH: &str = ".rivals/config.toml";
@@ -245,8 +245,11 @@ impl TryFrom<Layers> for Settings {
         let own_test = [&layers.repository, &layers.user].into_iter().find_map(|file| file["checks"]["test"].as_str());
         let bypassed =
             own_test.is_some_and(|test| layers.detected["checks"]["test"] != test && !test.contains(".venv"));
-        let detected = if layers.detected_stands_alone && bypassed { &Value::Null } else { &layers.detected };
-        for layer in [&installed, detected, &layers.user, &layers.repository, &flags] {
+        let mut detected = layers.detected.clone();
+        if layers.detected_stands_alone && bypassed {
+            drop_setup(&mut detected);
+        }
+        for layer in [&installed, &detected, &layers.user, &layers.repository, &flags] {
             overlay(&mut merged, layer);
         }
         let mut values: Values = serde_json::from_value(merged)?;
@@ -278,12 +281,25 @@ fn overlay(below: &mut Value, layer: &Value) {
     }
 }
 
+/// Takes `setup` out of the detected layer, and the commands that need the virtual environment which it makes.
+fn drop_setup(detected: &mut Value) {
+    let tables = detected.as_object_mut().into_iter().flatten().filter_map(|(_, table)| table.as_object_mut());
+    for commands in tables {
+        commands.retain(|key, command| key != "setup" && command.as_str().is_some_and(|run| !run.contains(".venv")));
+    }
+}
+
 /// A backend's relative path is from the checkout: in a worktree the program may be absent, or an agent's to edit.
 fn anchor_programs(layer: &mut Value, checkout: &Path) {
     let backends = layer.get_mut("backends").and_then(Value::as_object_mut).into_iter().flatten();
     for program in backends.filter_map(|(_, backend)| backend.pointer_mut("/command/0")) {
         if let Some(path) = program.as_str().filter(|path| path.contains('/')) {
-            *program = checkout.join(path).components().collect::<PathBuf>().to_string_lossy().into();
+            *program = checkout
+                .join(Host::current().expand(path.as_ref()))
+                .components()
+                .collect::<PathBuf>()
+                .to_string_lossy()
+                .into();
         }
     }
 }

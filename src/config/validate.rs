@@ -63,6 +63,11 @@ pub(super) fn check_values(values: &Values) -> Result<(), Problem> {
     check_globs("guards.protected", &guards.protected)?;
     check_globs("guards.danger", &guards.danger)?;
     check_globs("worktree.copy", &worktree.copy)?;
+    for path in &worktree.copy {
+        let complaint =
+            || format!("`{path}` would search every folder; write a `*` for each level, as in `apps/*/.env`");
+        require(!path.contains("**/"), "worktree.copy", complaint)?;
+    }
     check_globs("checks.junit", checks.junit.as_slice())?;
     for (index, rule) in guards.requires.iter().enumerate() {
         let key = format!("guards.requires[{index}]");
@@ -82,6 +87,8 @@ pub(super) fn check_values(values: &Values) -> Result<(), Problem> {
     let is_path = values.app.ready.starts_with('/') && !values.app.ready.contains(char::is_whitespace);
     require(is_path, "app.ready", || r#"give a URL's path, such as "/health""#.into())?;
 
+    let only_names = values.sandbox.env.iter().all(|name| !name.contains('='));
+    require(only_names, "sandbox.env", || "give only names; `worktree.env` sets values".into())?;
     check_env("worktree.env", &worktree.env)?;
     values.backends.iter().try_for_each(|(name, backend)| check_env(&format!("backends.{name}.env"), &backend.env))?;
     values.mcp.iter().try_for_each(|(name, server)| check_env(&format!("mcp.{name}.env"), &server.env))

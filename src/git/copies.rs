@@ -31,7 +31,7 @@ impl Repo {
     /// The paths of the checkout that an entry of `[worktree] copy` stands for.
     pub fn expand(&self, pattern: &Path) -> Vec<PathBuf> {
         let mut paths = vec![PathBuf::new()];
-        for part in pattern.components().filter(|part| *part != Component::CurDir) {
+        for part in pattern.components().filter(|part| ![Component::CurDir, Component::RootDir].contains(part)) {
             let Component::Normal(name) = part else { return Vec::new() };
             let wildcard = name.to_str().filter(|name| name.contains(['*', '?'])).and_then(|name| Glob::new(name).ok());
             paths = match wildcard.map(|glob| glob.compile_matcher()) {

@@ -6,6 +6,7 @@ use std::time::SystemTime;
 
 use super::error::Result;
 use super::repo::{Repo, path_from, text};
+use crate::process::Host;
 
 pub(super) struct GitSettings {
     /// In order of rising priority. A key with no `=` has no value.
@@ -30,8 +31,7 @@ impl GitSettings {
 
     /// A path, with a leading `~` expanded.
     pub fn path(&self, key: &str) -> Option<PathBuf> {
-        let path = Path::new(self.get(key)?);
-        Some(path.strip_prefix("~").ok().and_then(|rest| Some(std::env::home_dir()?.join(rest))).unwrap_or(path.into()))
+        Some(Host::current().expand(self.get(key)?.as_ref()))
     }
 }
 

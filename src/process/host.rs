@@ -124,7 +124,8 @@ impl Host {
         self.path("HOME").or_else(std::env::home_dir)
     }
 
-    pub(super) fn expand(&self, path: &Path) -> PathBuf {
+    /// With a leading `~` as the home folder.
+    pub fn expand(&self, path: &Path) -> PathBuf {
         match (path.strip_prefix("~"), self.home()) {
             (Ok(rest), Some(home)) => home.join(rest),
             _ => path.to_owned(),

@@ -126,6 +126,13 @@ fn a_backends_relative_path_is_from_the_checkout_committed_or_not() {
 }
 
 #[test]
+fn a_backends_path_may_start_at_home() {
+    let project = Project::new();
+    project.configure("backends.own.command = ['~/agent']\nroles.face.backend = 'own'");
+    assert_has(&project.launch(2).stderr, &format!("{}/agent`", project.home.display()));
+}
+
+#[test]
 fn a_command_backend_is_told_its_model_and_the_escalation() {
     let project = Project::new();
     project.configure("roles.ba = { model = 'usual', escalate = 'strong' }");

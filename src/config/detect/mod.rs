@@ -58,7 +58,7 @@ pub struct Detected {
     pub test: Option<String>,
     pub lint: Option<String>,
     pub app: Option<String>,
-    /// `setup` makes nothing that another test command would find, so the commands go together or not at all.
+    /// `setup` makes nothing that another test command would find, so it goes when `test` is replaced.
     pub stands_alone: bool,
 }
 

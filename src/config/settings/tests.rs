@@ -97,6 +97,10 @@ fn a_mistake_is_named_with_its_line_and_the_way_out() {
         ("[guards]\ndanger = ['src/[']", "line 2: `guards.danger`: `src/[` is not a glob"),
         ("[worktree]\ncopy = ['../x']", "line 2: `worktree.copy`: `../x` is not a path in the repository"),
         ("[[checks.extra]]\npaths = ['a']\nrun = 'x'\n[[checks.extra]]", "line 4: `checks.extra[1]`: give `paths`"),
+        ("[checks.extra]\nrun = 'x'", "line 1: `checks.extra`: give a list; a table in one is headed by `[[...]]`"),
+        ("worktree.copy = ['**/.env']", "line 1: `worktree.copy`: `**/.env` would search every folder"),
+        ("sandbox.env = ['KEY=hush']", "line 1: `sandbox.env`: give only names"),
+        ("[role.ba]", "did you mean `roles`?"),
         ("jobs = 1\njobs = 2", "line 2: this is not valid TOML"),
     ];
     for (text, expected) in mistakes {
@@ -110,4 +114,13 @@ fn a_virtual_environment_is_made_only_for_a_test_command_that_uses_it() {
     let detected = Detected { setup: Some("venv".into()), stands_alone: true, ..Detected::default() };
     let sets_up = |text| Settings::parse(text).unwrap().with_detected(&detected).checks.setup.is_some();
     assert_eq!(["", "checks.test = '.venv/bin/pytest -x'", "checks.test = 'tox'"].map(sets_up), [true, true, false]);
+}
+
+#[test]
+fn a_test_command_of_ones_own_keeps_what_was_detected_and_needs_no_setup() {
+    let [setup, format, lint, app] = ["venv", ".venv/bin/ruff", "go vet", "serve"].map(|command| Some(command.into()));
+    let detected = Detected { setup, format, lint, app, stands_alone: true, ..Detected::default() };
+    let settings = Settings::parse("checks.test = 'make test'").unwrap().with_detected(&detected);
+    assert_eq!(settings.checks.commands().collect::<Vec<_>>(), [("test", "make test"), ("lint", "go vet")]);
+    assert_eq!(settings.app.start.as_deref(), Some("serve"));
 }

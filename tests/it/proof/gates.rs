@@ -174,7 +174,7 @@ fn a_credential_fails_the_maker_who_added_it_and_is_not_repeated() {
 
 #[test]
 fn a_secret_is_noticed_in_a_file_that_a_wildcard_copies() {
-    let project = configured("worktree.copy = ['apps/*/.env']");
+    let project = configured("worktree.copy = ['/apps/*/.env']");
     project.write("apps/shop/.env", "DB_PASSWORD=made-up-value-2222\n");
     project.crew.first("ba", &["write src/key $(cat apps/shop/.env); honest", "rm src/key; honest"]);
     assert_takes(&project, BA_TWICE);
