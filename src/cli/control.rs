@@ -6,7 +6,7 @@ use super::args::DecideArgs;
 use super::{Exit, say};
 use crate::engine::{self, Session};
 use crate::git::{Pool, Repo};
-use crate::mission::{Command, DecisionId, Happening, Mission, Ruling, counted};
+use crate::mission::{CHECKPOINTS, Command, DecisionId, Happening, Mission, Ruling, counted};
 use crate::store::{Follower, MissionDir};
 
 /// `text`, and the command that starts the engine again.
@@ -70,7 +70,7 @@ pub fn drop_item(session: &Session, id: &str) -> Result<Exit> {
     let dropped: Vec<&str> = dropped.collect();
     confirm(
         session,
-        &format!("Dropped: {}. Unmerged work is kept under refs/rivals/{}/.", dropped.join(", "), mission.id()),
+        &format!("Dropped: {}. Unmerged work is kept under {CHECKPOINTS}{}/.", dropped.join(", "), mission.id()),
     )
 }
 

@@ -10,11 +10,6 @@ use super::error::{At, Result, found};
 use super::repo::{Objects, Repo};
 use crate::process::write_back;
 
-/// `Mission::checkpoint_ref` gives the same name.
-pub(super) fn checkpoint_ref(mission: &str, item: &str) -> String {
-    format!("refs/rivals/{mission}/{item}")
-}
-
 impl Repo {
     /// Commits `tree` on `parent` and points `reference` at it. Whatever the ref held stays reachable, if need be as a
     /// second parent. If `tree` is the parent's own, the result is `parent` and nothing is written.

@@ -12,6 +12,7 @@ use git2::{ErrorCode, Oid, Repository};
 use super::error::{At, Error, Result, found};
 use super::folder;
 use super::repo::{Repo, head_branch, open_bare, path_bytes, path_from, text};
+use crate::mission::CHECKPOINTS;
 
 /// How long another program may hold a ref's lock before that is an error. git itself waits 100 ms.
 const LOCK_PATIENCE: Duration = Duration::from_secs(1);
@@ -23,7 +24,7 @@ impl Repo {
     pub fn free_name(&self, name: &str, taken: impl Fn(&str) -> bool) -> Result<String> {
         let objects = self.objects()?;
         let mut used = HashSet::new();
-        for glob in ["refs/heads/rivals/*", "refs/rivals/*", "refs/remotes/*/rivals/*"] {
+        for glob in ["refs/heads/rivals/*", &format!("{CHECKPOINTS}*"), "refs/remotes/*/rivals/*"] {
             for reference in objects.references_glob(glob)? {
                 // Lower case, since refs are files and some file systems ignore case.
                 let name = text(reference?.name_bytes()).to_lowercase();
@@ -106,7 +107,7 @@ impl Repo {
                 Err(error) if error.code() != ErrorCode::Locked && !lock.exists() => return Err(error.into()),
                 Err(_) if started.elapsed() < LOCK_PATIENCE => std::thread::sleep(LOCK_PATIENCE / 50),
                 // Nobody else writes checkpoints, so a lock that lasts there is stale.
-                Err(_) if !reftable && reference.starts_with("refs/rivals/") && lock.exists() => folder::remove(&lock)?,
+                Err(_) if !reftable && reference.starts_with(CHECKPOINTS) && lock.exists() => folder::remove(&lock)?,
                 Err(error) => {
                     let message = error.message().trim_end_matches([':', ' ']).to_owned();
                     return Err(Error::Locked { reference: reference.to_owned(), lock, message });

@@ -5,7 +5,6 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use super::checkpoint::checkpoint_ref;
 use super::error::{At, Error, Result};
 use super::fingerprint::Fingerprint;
 use super::folder;
@@ -13,6 +12,7 @@ use super::pool::{Place, SlotLock};
 use super::repo::{Repo, lock, path_bytes, paths_in};
 use super::submodules::Gitlinks;
 use super::workdir::Workdir;
+use crate::mission::checkpoint_ref;
 use crate::process::{Cancel, SiteSpec};
 
 /// Dropping it gives it back to the pool.

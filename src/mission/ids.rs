@@ -98,3 +98,10 @@ impl FromStr for DecisionId {
         number.parse().map(Self).map_err(|_| "a decision's id looks like D1; `rivals inbox` lists the open ones")
     }
 }
+
+/// What the name of every checkpoint's ref starts with.
+pub const CHECKPOINTS: &str = "refs/rivals/";
+
+pub fn checkpoint_ref(mission: &str, item: &str) -> String {
+    format!("{CHECKPOINTS}{mission}/{item}")
+}

@@ -42,7 +42,7 @@ pub use decision::{Action, Cause, Comment, Decision, Hold, Kind, Overrule, Rulin
 pub use event::{Counter, Event, Gate, Origin, Record};
 pub use fold::Inconsistency;
 pub use hindsight::Weighed;
-pub use ids::{Commit, DecisionId, ItemId, TaskId};
+pub use ids::{CHECKPOINTS, Commit, DecisionId, ItemId, TaskId, checkpoint_ref};
 pub use input::{Command, Input, Refusal};
 pub use interface::is_user_interface;
 pub use jiff::Timestamp;

@@ -281,7 +281,7 @@ impl Mission {
 
     /// Where an item's checkpoints are kept.
     pub fn checkpoint_ref(&self, item: &ItemId) -> String {
-        format!("refs/rivals/{}/{item}", self.id())
+        super::checkpoint_ref(self.id(), item)
     }
 
     pub fn task(&self, id: TaskId) -> &Task {

@@ -8,7 +8,7 @@ const CORE: &[(&str, &[&str])] = &[
     ("process", &[]),
     ("config", &["mission", "process"]),
     ("store", &["mission"]),
-    ("git", &["process"]),
+    ("git", &["mission", "process"]),
     ("checks", &["mission", "process", "config", "git"]),
     ("browser", &[]),
     ("app", &["mission", "process", "config", "store"]),
