@@ -3,7 +3,7 @@
 use super::command::Run;
 use super::job::{Alarm, Checked, Halt, Job, failed, listed};
 use super::order::ItemOrder;
-use super::paths::{is_lock_file, text_of};
+use super::paths::{is_dependency_file, is_lock_file};
 use super::results::answers_to;
 use super::suite::path_set;
 use crate::mission::{CheckReport, covers};
@@ -34,7 +34,7 @@ impl Job<'_> {
         let (tree, run) = self.heed(alarms, proof)?;
 
         let mut strayed = self.changed(&item.base, &tree)?;
-        let manifest_in_scope = item.spec.scope().any(super::paths::is_dependency_file);
+        let manifest_in_scope = item.spec.scope().any(is_dependency_file);
         strayed.retain(|path| {
             !(item.spec.scope().any(|scope| covers(scope, path)) || manifest_in_scope && is_lock_file(path))
         });
@@ -101,9 +101,5 @@ impl Job<'_> {
             }
         }
         Ok(alarms)
-    }
-
-    pub fn changed(&self, from: &str, to: &str) -> Checked<Vec<String>> {
-        Ok(self.repo.changes(from, to)?.iter().map(|change| text_of(&change.path).into_owned()).collect())
     }
 }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::order::ItemOrder;
+use super::paths::text_of;
 use super::{Bench, Ledger, Order};
 use crate::config::Settings;
 use crate::git::{self, Repo, Slot};
@@ -90,6 +91,11 @@ impl<'a> Job<'a> {
             self.staged = Some(tree.to_owned());
         }
         Ok(())
+    }
+
+    /// The paths that differ.
+    pub fn changed(&self, from: &str, to: &str) -> Checked<Vec<String>> {
+        Ok(self.repo.changes(from, to)?.iter().map(|change| text_of(&change.path).into_owned()).collect())
     }
 
     pub fn notice(&mut self, text: impl AsRef<str>) {

@@ -7,6 +7,7 @@ use super::declared::declared_tests;
 use super::job::Alarm;
 use super::order::ItemOrder;
 use super::paths::{is_dependency_file, is_snapshot, is_test_file, text_of};
+use super::removals::Removals;
 use crate::git::{self, Change, LineKind, Repo, Status};
 use crate::mission::{Item, ItemSpec, Lock, LockedFile, covers};
 
@@ -57,7 +58,7 @@ impl Author<'_> {
         if earlier.tests.is_empty() {
             return Ok(Vec::new());
         }
-        let removals = super::roll_call::Removals::of(self.repo, &self.repo.changes(self.from, self.tree)?)?;
+        let removals = Removals::of(self.repo, &self.repo.changes(self.from, self.tree)?)?;
         Ok(earlier.tests.iter().filter(|test| !removals.may_include(test)).cloned().collect())
     }
 

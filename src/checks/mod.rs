@@ -15,6 +15,7 @@ mod lock;
 mod order;
 mod paths;
 mod red;
+mod removals;
 mod results;
 mod roll_call;
 mod setup;

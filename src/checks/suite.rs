@@ -4,7 +4,6 @@ use super::command::{Ending, Kind, Run};
 use super::job::{Checked, Halt, Job};
 use super::ledger::digest;
 use super::order::ItemOrder;
-use super::paths::text_of;
 use super::results::{Results, answers_to};
 use crate::mission::{PathSet, Step};
 
@@ -104,7 +103,7 @@ impl Job<'_> {
         }
         for extra in self.settings.checks.extra.clone() {
             let paths = path_set(&extra.paths);
-            if self.repo.changes(base, tree)?.iter().any(|change| paths.contains(&text_of(&change.path))) {
+            if self.changed(base, tree)?.iter().any(|path| paths.contains(path)) {
                 self.require(tree, Kind::Extra, &extra.run)?;
             }
         }
