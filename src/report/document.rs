@@ -26,25 +26,35 @@ impl Document {
     }
 
     /// Padded, so that it reads as a table in a terminal too.
-    pub fn table<const N: usize>(&mut self, heading: &str, columns: [&str; N], mut rows: Vec<[String; N]>) {
+    pub fn table<const N: usize>(
+        &mut self,
+        heading: &str,
+        columns: [&str; N],
+        rows: impl IntoIterator<Item = [String; N]>,
+    ) {
         let mut widths = columns.map(|column| column.len().max(3));
-        for (cell, column) in rows.iter_mut().flatten().zip((0..N).cycle()) {
-            // A bar ends a cell even within code, and one that is escaped already would be freed by a second escape.
-            if cell.contains('|') {
-                *cell = cell.replace('|', "¦");
+        // Until the widths are known a row is kept as one string, which takes a third of the memory that its cells do.
+        let measure = |mut cells: [String; N]| {
+            for (cell, width) in cells.iter_mut().zip(&mut widths) {
+                // A bar ends a cell even within code, and one that is escaped already would be freed by a second escape.
+                if cell.contains('|') {
+                    *cell = cell.replace('|', "¦");
+                }
+                *width = cell.width().max(*width);
             }
-            widths[column] = widths[column].max(cell.width());
-        }
-        let line = |cells: [String; N]| {
+            cells.join("|")
+        };
+        let rows: Vec<String> = rows.into_iter().map(measure).collect();
+        let padded = |row: String| {
             let mut line = String::with_capacity(widths.iter().sum::<usize>() + 3 * N + 2);
-            for (cell, width) in cells.iter().zip(widths) {
+            for (cell, width) in row.split('|').zip(widths) {
                 line.extend(["| ", cell]);
                 line.extend(std::iter::repeat_n(' ', width + 1 - cell.width()));
             }
             line + "|\n"
         };
-        let head = line(columns.map(str::to_owned)) + &line(widths.map(|width| "-".repeat(width)));
-        self.add(heading, head, rows.into_iter().map(line).collect());
+        let head = padded(columns.join("|")) + &padded(widths.map(|width| "-".repeat(width)).join("|"));
+        self.add(heading, head, rows.into_iter().map(padded).collect());
     }
 
     pub fn whole(self) -> String {
@@ -52,15 +62,19 @@ impl Document {
     }
 
     /// At most `limit` bytes. Short sections stay whole, long ones share the rest, and each says what it has lost.
-    pub fn within(self, limit: usize) -> String {
-        let mut order: Vec<usize> = (0..self.0.len()).collect();
-        order.sort_by_cached_key(|index| self.0[*index].len());
-        let (mut texts, mut left) = (vec![String::new(); order.len()], limit);
-        for (done, index) in order.iter().enumerate() {
-            texts[*index] = self.0[*index].within(left / (order.len() - done));
-            left -= texts[*index].len();
+    pub fn within(mut self, limit: usize) -> String {
+        let mut shortest_first: Vec<&mut Section> = self.0.iter_mut().collect();
+        shortest_first.sort_by_cached_key(|section| section.len());
+        let (count, mut left) = (shortest_first.len(), limit);
+        for (done, section) in shortest_first.into_iter().enumerate() {
+            section.shorten(left / (count - done));
+            left -= section.len();
         }
-        let mut text = texts.concat();
+        let mut text = String::with_capacity(limit - left);
+        for section in self.0.iter().filter(|section| !section.blocks.is_empty()) {
+            text.extend([&section.opening].into_iter().chain(&section.blocks).map(String::as_str));
+            text.extend((!text.ends_with("\n\n")).then_some('\n'));
+        }
         text.truncate(text.trim_end().len());
         text
     }
@@ -74,19 +88,23 @@ impl Document {
 }
 
 impl Section {
+    /// With the line break that may have to follow it.
     fn len(&self) -> usize {
-        self.opening.len() + self.blocks.iter().map(String::len).sum::<usize>() + 1
+        let blocks: usize = self.blocks.iter().map(String::len).sum();
+        if self.blocks.is_empty() { 0 } else { self.opening.len() + blocks + 1 }
     }
 
-    fn within(&self, limit: usize) -> String {
-        let cut = |count| format!("\n*Left out here: {}. `rivals report` has them all.*\n", counted(count, "part"));
-        let reserve = if self.len() <= limit { 1 } else { cut(self.blocks.len()).len() + 2 };
-        let (mut text, mut skipped) = (self.opening.clone(), 0);
-        for block in &self.blocks {
-            if text.len() + block.len() + reserve <= limit { text += block } else { skipped += 1 }
+    /// Keeps the blocks that fit. If not even the word of what is left out fits, nothing stays.
+    fn shorten(&mut self, limit: usize) {
+        if self.len() <= limit {
+            return;
         }
-        text.extend((skipped > 0).then(|| cut(skipped)));
-        text.extend((!text.ends_with("\n\n")).then_some('\n'));
-        if text.len() <= limit { text } else { String::new() }
+        let cut = |count| format!("\n*Left out here: {}. `rivals report` has them all.*\n", counted(count, "part"));
+        let all = self.blocks.len();
+        let Some(mut room) = limit.checked_sub(self.opening.len() + cut(all).len() + 1) else {
+            return self.blocks.clear();
+        };
+        self.blocks.retain(|block| room.checked_sub(block.len()).map(|left| room = left).is_some());
+        self.blocks.push(cut(all - self.blocks.len()));
     }
 }

@@ -181,7 +181,7 @@ impl Page<'_> {
             let (time, cost) = (duration(task.spend.seconds), task.spend.cost());
             [task.id.to_string(), item, task.step.into(), backend, task.result.into(), time, cost]
         });
-        document.table("## Runs", ["Run", "Item", "Step", "Backend", "Result", "Time", "Cost"], rows.collect());
+        document.table("## Runs", ["Run", "Item", "Step", "Backend", "Result", "Time", "Cost"], rows);
     }
 
     /// One block for each thing that was argued over, in the order they began.

@@ -200,13 +200,13 @@ impl Stats {
             ]
         });
         let columns = ["Role", "Backend", "Rejects", "Tests", "Code", "Plan", "Dismissed"];
-        document.table("## Who rejects what", columns, rows.collect());
+        document.table("## Who rejects what", columns, rows);
 
         let rows = self.crew.iter().map(|Member { role, backend, record: Figures { spend, failed_attempts, .. } }| {
             let (runs, failed) = (spend.runs.to_string(), failed_attempts.to_string());
             [role.to_string(), prose(backend), runs, failed, duration(spend.seconds), spend.cost()]
         });
-        document.table("## Time and cost", ["Role", "Backend", "Runs", "Failed", "Time", "Cost"], rows.collect());
+        document.table("## Time and cost", ["Role", "Backend", "Runs", "Failed", "Time", "Cost"], rows);
 
         let rows = self.missions.iter().take(LISTED).map(|each| {
             let score = each.gate.zip(each.score).map_or("-".into(), |(gate, score)| format!("{gate} {score}"));
@@ -215,7 +215,7 @@ impl Stats {
         });
         let heading =
             if self.missions.len() > LISTED { format!("## The latest {LISTED}") } else { "## Missions".into() };
-        document.table(&heading, ["Mission", "State", "Score", "First pass", "Time", "Cost"], rows.collect());
+        document.table(&heading, ["Mission", "State", "Score", "First pass", "Time", "Cost"], rows);
         document.whole()
     }
 
