@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::args::DecideArgs;
-use super::{Exit, say};
+use super::{Exit, say, until_exit};
 use crate::engine::{self, Session};
 use crate::git::{Pool, Repo};
 use crate::mission::{CHECKPOINTS, Command, DecisionId, Happening, Mission, Ruling, counted};
@@ -31,11 +31,11 @@ pub fn decide(session: &Session, args: DecideArgs) -> Result<Exit> {
     let DecideArgs { id, action, note, item, stage } = args;
     let items = item.into_iter().map(Into::into).collect();
     session.send(Command::Decide(id, Ruling { note: note.unwrap_or_default(), items, stage, ..action.into() }))?;
-    let mission = session.dir.load()?;
+    let mission = until_exit(session.dir.load()?);
     if mission.completed.is_some() {
         let unposted = mission.posts_due().next().is_some() && !session.is_running();
         let post = unposted.then(|| format!(" `{} resume` posts the result on its issue.", session.dir.invocation()));
-        return say(completion(&mission, &session.dir, &post.unwrap_or_default()));
+        return say(completion(mission, &session.dir, &post.unwrap_or_default()));
     }
     confirm(session, &format!("{id}: {action}."))
 }
@@ -58,7 +58,7 @@ pub fn message(session: &Session, name: &str, text: String) -> Result<Exit> {
 }
 
 pub fn drop_item(session: &Session, id: &str) -> Result<Exit> {
-    let mut follower = Follower::open(&session.dir)?;
+    let follower = until_exit(Follower::open(&session.dir)?);
     let before = follower.mission().feed.len();
     session.send(Command::Drop(id.into()))?;
     follower.refresh()?;

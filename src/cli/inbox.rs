@@ -3,17 +3,17 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::{Exit, say, say_json};
+use super::{Exit, say, say_json, until_exit};
 use crate::engine::Session;
 use crate::mission::{Action, Cause, Decision, Hold, Kind, Lane, Mission, Plan, ProposedChecks, Readiness, Role};
 use crate::store::MissionDir;
 
 pub fn show(session: &Session, json: bool) -> Result<Exit> {
-    let mission = session.dir.load()?;
+    let mission = until_exit(session.dir.load()?);
     match json {
-        true => say_json(&entries(&mission)),
+        true => say_json(&entries(mission)),
         false if mission.open.is_empty() => say("Nothing needs you."),
-        false => say(text(&mission, &session.dir)),
+        false => say(text(mission, &session.dir)),
     }
 }
 

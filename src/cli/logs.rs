@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::Exit;
+use super::{Exit, until_exit};
 use crate::engine::Session;
 use crate::mission::{Activity, Task, TaskId};
 use crate::store::{Follower, LogReader, plain_text};
@@ -16,11 +16,17 @@ const PAGE: u64 = 1 << 20;
 const FOLLOW_PAUSE: Duration = Duration::from_millis(100);
 
 pub fn show(session: &Session, name: Option<&str>, follow: bool) -> Result<Exit> {
-    write(session, name, follow, BufWriter::with_capacity(1 << 16, io::stdout().lock())).map(|()| Exit::Done)
+    let follower = until_exit(Follower::open(&session.dir)?);
+    write(session, follower, name, follow, BufWriter::with_capacity(1 << 16, io::stdout().lock())).map(|()| Exit::Done)
 }
 
-pub fn write(session: &Session, name: Option<&str>, follow: bool, to: impl Write) -> Result<()> {
-    let mut follower = Follower::open(&session.dir)?;
+pub fn write(
+    session: &Session,
+    follower: &mut Follower,
+    name: Option<&str>,
+    follow: bool,
+    to: impl Write,
+) -> Result<()> {
     let lane = name.map(|name| follower.mission().lane_named(name)).transpose()?;
     let mut out = Transcript::new(to);
     // How far each unfinished task's log has been printed.

@@ -143,8 +143,8 @@ impl Server {
     #[tool(annotations(read_only_hint = true))]
     async fn logs(&self, Parameters(Logs { which, item }): Parameters<Logs>) -> Answer {
         self.answer(move |server| {
-            let mut tail = LastBytes::default();
-            logs::write(&server.session(&which)?, item.as_deref(), false, &mut tail)?;
+            let (session, mut tail) = (server.session(&which)?, LastBytes::default());
+            logs::write(&session, &mut Follower::open(&session.dir)?, item.as_deref(), false, &mut tail)?;
             let cut = if tail.cut > 0 { format!("[{} earlier bytes are left out]\n", tail.cut) } else { String::new() };
             Ok(cut + &String::from_utf8_lossy(tail.kept.make_contiguous()))
         })

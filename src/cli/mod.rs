@@ -110,6 +110,11 @@ fn repo() -> Result<Repo> {
     Ok(Repo::discover(&here).map_err(engine::Error::from)?)
 }
 
+/// For what a command holds until it exits, which is quicker than freeing a large mission piece by piece.
+fn until_exit<T>(value: T) -> &'static mut T {
+    Box::leak(Box::new(value))
+}
+
 /// Prints a line, or several. Any of it may be an agent's words.
 fn say(text: impl AsRef<str>) -> Result<Exit> {
     writeln!(io::stdout(), "{}", plain_text(text.as_ref().trim_end()))?;

@@ -1,20 +1,16 @@
 //! `rivals report` and `rivals stats`.
 
-use std::mem::ManuallyDrop;
-
 use anyhow::Result;
 
-use super::{Exit, say, say_json};
+use super::{Exit, say, say_json, until_exit};
 use crate::engine::Session;
 use crate::git::Repo;
 use crate::report::{self, Report, Stats};
 use crate::store::Archive;
 
 pub fn report(session: &Session, json: bool) -> Result<Exit> {
-    // Freeing a large mission piece by piece takes longer than exiting does.
-    let mission = ManuallyDrop::new(session.dir.load()?);
-    let report = ManuallyDrop::new(Report::of(&mission, &session.dir));
-    if json { say_json(&*report) } else { say(report::markdown(&report)) }
+    let report = until_exit(Report::of(until_exit(session.dir.load()?), &session.dir));
+    if json { say_json(report) } else { say(report::markdown(report)) }
 }
 
 pub fn stats(repo: &Repo, json: bool) -> Result<Exit> {

@@ -8,7 +8,7 @@ use tracing_appender::rolling::{RollingFileAppender, Rotation};
 
 use super::args::{EngineArgs, OutputArgs};
 use super::progress::Printer;
-use super::{Exit, repo};
+use super::{Exit, repo, until_exit};
 use crate::engine::{self, Error, Launch, Mode, Options, Prd, Session};
 use crate::mission::Command;
 use crate::store::{Archive, Follower};
@@ -106,7 +106,7 @@ pub fn drive(session: &Session, options: &Options, output: OutputArgs) -> Result
     keep_a_log();
     let mut printer = Printer::new(output.json);
     let (ending, mission) = engine::run(session, options, Mode::Foreground, &mut printer)?;
-    printer.close(&mission, &session.dir, ending);
+    printer.close(until_exit(mission), &session.dir, ending);
     Ok(ending.into())
 }
 

@@ -6,22 +6,15 @@ use anyhow::Result;
 use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 
-use super::{Exit, inbox, say, say_json};
+use super::{Exit, inbox, say, say_json, until_exit};
 use crate::engine::Session;
 use crate::mission::{Item, Mission, Standing, Timestamp, dollars, total_cost};
 
 pub fn show(session: &Session, json: bool) -> Result<Exit> {
     // Asked first, so that "not running" is never said of a journal that is still being written.
     let running = session.is_running();
-    let mission = session.dir.load()?;
-    let shown = if json {
-        say_json(&as_json(&mission, running))
-    } else {
-        say(as_text(&mission, running, &session.dir.invocation())?)
-    };
-    // Freeing a large mission piece by piece takes longer than exiting does.
-    std::mem::forget(mission);
-    shown
+    let mission = until_exit(session.dir.load()?);
+    if json { say_json(&as_json(mission, running)) } else { say(as_text(mission, running, &session.dir.invocation())?) }
 }
 
 /// What each item is doing or waiting for, in the order of the items.
