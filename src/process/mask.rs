@@ -9,6 +9,20 @@ const PLACEHOLDER: &str = "[masked]";
 
 /// A shorter value (`1`, `true`, `eu`) is a setting, and masking it would shred ordinary text.
 const SHORTEST_SECRET: usize = 8;
+/// What development databases and example files come with. Everyone knows these, and code and plans are full of them.
+const STAND_INS: &[&str] = &[
+    "changeme",
+    "clickhouse",
+    "database",
+    "development",
+    "localstack",
+    "minioadmin",
+    "password",
+    "placeholder",
+    "postgres",
+    "postgresql",
+    "rabbitmq",
+];
 
 #[derive(Clone, Default)]
 pub struct Mask {
@@ -20,7 +34,8 @@ impl Mask {
     /// Masks `secret` from now on: as it is, escaped as in JSON, and line by line.
     pub fn add(&mut self, secret: &str) {
         let known = self.forms.len();
-        for text in secret.lines().chain([secret]).map(str::trim).filter(|text| text.len() >= SHORTEST_SECRET) {
+        let is_secret = |text: &&str| text.len() >= SHORTEST_SECRET && !STAND_INS.contains(&&*text.to_lowercase());
+        for text in secret.lines().chain([secret]).map(str::trim).filter(is_secret) {
             let quoted = serde_json::Value::from(text).to_string();
             for form in [text, &quoted[1..quoted.len() - 1]] {
                 if !self.forms.iter().any(|known| known == form) {

@@ -3,7 +3,9 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
-use crate::support::{Project, RIVALS, assert_has, finish, item, plan, put};
+use serde_json::json;
+
+use crate::support::{Project, RIVALS, assert_has, finish, item, plan, put, with};
 
 fn flag(project: &Project, name: &str) -> String {
     fs::read_to_string(project.crew.folder.join("flags").join(name)).unwrap()
@@ -70,6 +72,18 @@ fn credential_stores_cannot_be_read() {
     project.crew.on("ba", "cat ~/.ssh/key ~/.aws/credentials ~/.config/gh/hosts.yml ~/notes >$crew/flags/read; honest");
     project.launch(0);
     assert_eq!(flag(&project, "read"), "notes");
+}
+
+#[test]
+fn a_password_that_everyone_knows_stays_in_plans_and_code() {
+    let mut project = Project::new();
+    project.env.insert("PGPASSWORD".into(), "postgres".into());
+    project.configure("sandbox.env = ['PGPASSWORD']");
+    project.crew.plans(&plan([with(item("W1"), json!({"title": "Store in postgres"}))]));
+    project.crew.on("ba", "honest; echo 'import postgres' > src/store.txt");
+    project.launch(0);
+    assert_eq!(project.card("W1")["title"], "Store in postgres");
+    assert_eq!(project.landed("src/store.txt").unwrap(), "import postgres\n");
 }
 
 #[test]
