@@ -1,9 +1,8 @@
 //! What can be learnt about the backends and the prompts without spending a token.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::{fs, thread};
-
-use similar::{ChangeTag, TextDiff};
 
 use super::backend::{About, Backend, Cli};
 use super::role;
@@ -106,9 +105,8 @@ fn drift(key: &str, rivals_folder: &Path) -> (Health, String) {
         Ok(own) => own,
         Err(error) => return (Health::Broken, format!("cannot be used: {error}")),
     };
-    let diff = TextDiff::from_lines(role::built_in(role), &*own);
-    let count = |tag| diff.iter_all_changes().filter(|change| change.tag() == tag).count();
-    match (count(ChangeTag::Delete), count(ChangeTag::Insert)) {
+    let [built_in, own] = [role::built_in(role), &*own].map(|text| text.lines().collect::<HashSet<_>>());
+    match (built_in.difference(&own).count(), own.difference(&built_in).count()) {
         (0, 0) => (Health::Doubtful, "is a copy of the built-in prompt, and will miss its updates. Delete it".into()),
         (0, added) => (Health::Sound, format!("is the built-in prompt, with lines added: {added}")),
         (lacking, _) => (

@@ -2,9 +2,8 @@
 
 use std::borrow::Cow;
 use std::path::Path;
-use std::time::Duration;
 
-use similar::TextDiff;
+use git2::Patch;
 
 use crate::mission::{Activity, Sink};
 use crate::process::{Mask, Tail, head, tail};
@@ -136,8 +135,10 @@ impl<'a> Pane<'a> {
 
     pub fn diff(&self, path: &str, old: &str, new: &str) -> String {
         let path = self.relative(path);
-        let diff = TextDiff::configure().timeout(Duration::from_millis(100)).diff_lines(old, new);
-        diff.unified_diff().header(&format!("a/{path}"), &format!("b/{path}")).to_string()
+        let patch = Patch::from_buffers(old.as_bytes(), None, new.as_bytes(), None, None);
+        let patch = patch.and_then(|mut patch| patch.to_buf()).unwrap_or_default();
+        let patch = String::from_utf8_lossy(&patch);
+        patch.find("@@").map(|hunks| format!("--- a/{path}\n+++ b/{path}\n{}", &patch[hunks..])).unwrap_or_default()
     }
 
     pub fn tool_is_running(&self) -> bool {

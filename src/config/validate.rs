@@ -29,8 +29,9 @@ fn require(holds: bool, key: &str, complaint: impl FnOnce() -> String) -> Result
 /// The nearest of `known` to a mistyped name, or all of them.
 pub(super) fn suggestion<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> String {
     let known: Vec<&str> = known.collect();
-    match similar::get_close_matches(name, &known, 1, 0.7).first() {
-        Some(nearest) => format!("did you mean `{nearest}`?"),
+    let scored = known.iter().map(|candidate| (strsim::jaro(name, candidate), candidate));
+    match scored.filter(|(likeness, _)| *likeness >= 0.8).max_by(|one, other| one.0.total_cmp(&other.0)) {
+        Some((_, nearest)) => format!("did you mean `{nearest}`?"),
         None if known.is_empty() => "none is defined".to_owned(),
         None => format!("choose from {}", known.join(", ")),
     }

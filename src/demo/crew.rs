@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 use super::script::{Move, Scene, Script};
 use super::{INSTANT, write};
+use crate::git::{Hunk, hunks_between};
 use crate::mission::{Coverage, Finding, Judgement, Plan, Role, Verdict};
 
 const WORD: Duration = Duration::from_millis(55);
@@ -99,19 +100,14 @@ impl Stage {
     fn change(&mut self, tool: &str, path: &str, new: &str) -> Result<()> {
         let old = read(path);
         write(Path::new(path), new)?;
-        let diff = similar::TextDiff::from_lines(&old, new);
-        let hunk = |ops: &Vec<similar::DiffOp>| {
-            let changes = ops.iter().flat_map(|op| diff.iter_changes(op));
-            let lines: Vec<String> =
-                changes.map(|change| format!("{}{}", change.tag(), change.value().trim_end())).collect();
-            let span = |range: fn(&similar::DiffOp) -> std::ops::Range<usize>| {
-                (range(&ops[0]).start + 1, ops.iter().map(|op| range(op).len()).sum::<usize>())
-            };
-            let (old, new) = (span(similar::DiffOp::old_range), span(similar::DiffOp::new_range));
-            json!({"oldStart": old.0, "oldLines": old.1, "newStart": new.0, "newLines": new.1, "lines": lines})
+        let hunk = |Hunk { old_start, old_lines, new_start, new_lines, lines, .. }| {
+            let lines: Vec<String> = lines.iter().map(|line| format!("{}{}", line.kind.sign(), line.text)).collect();
+            json!({
+                "oldStart": old_start, "oldLines": old_lines, "newStart": new_start, "newLines": new_lines, "lines": lines,
+            })
         };
-        let result =
-            json!({"filePath": path, "structuredPatch": diff.grouped_ops(2).iter().map(hunk).collect::<Vec<_>>()});
+        let hunks: Vec<Value> = hunks_between(old.as_bytes(), new.as_bytes(), 2)?.into_iter().map(hunk).collect();
+        let result = json!({"filePath": path, "structuredPatch": hunks});
         self.call(tool, json!({"file_path": path}), "", false, result)
     }
 

@@ -47,6 +47,17 @@ pub enum LineKind {
     Removed,
 }
 
+impl LineKind {
+    /// What the line starts with in a unified diff.
+    pub fn sign(self) -> char {
+        match self {
+            Self::Context => ' ',
+            Self::Added => '+',
+            Self::Removed => '-',
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct AddedLine {
     pub path: PathBuf,
@@ -74,11 +85,7 @@ impl Repo {
         let (Some(old), Some(new)) = (objects.diffable(change.old)?, objects.diffable(change.new)?) else {
             return Ok(FileDiff { binary: true, hunks: Vec::new() });
         };
-        let mut options = DiffOptions::new();
-        options.context_lines(context).indent_heuristic(true).force_text(true);
-        let patch = Patch::from_buffers(&old, None, &new, None, Some(&mut options))?;
-        let hunks = (0..patch.num_hunks()).map(|index| read_hunk(&patch, index)).collect::<Result<_>>()?;
-        Ok(FileDiff { binary: false, hunks })
+        Ok(FileDiff { binary: false, hunks: hunks_between(&old, &new, context)? })
     }
 
     /// A unified diff with renames found, whatever the user's `diff.*` settings.
@@ -184,6 +191,14 @@ impl Objects<'_> {
 fn span(start: u32, count: u32) -> Range<usize> {
     let first = (start - count.min(1)) as usize;
     first..first + count as usize
+}
+
+/// The hunks that turn one text into the other, with `context` unchanged lines around each.
+pub fn hunks_between(old: &[u8], new: &[u8], context: u32) -> Result<Vec<Hunk>> {
+    let mut options = DiffOptions::new();
+    options.context_lines(context).indent_heuristic(true).force_text(true);
+    let patch = Patch::from_buffers(old, None, new, None, Some(&mut options))?;
+    (0..patch.num_hunks()).map(|index| read_hunk(&patch, index)).collect()
 }
 
 fn read_hunk(patch: &Patch<'_>, index: usize) -> Result<Hunk> {

@@ -26,7 +26,7 @@ mod submodules;
 mod trees;
 mod workdir;
 
-pub use diff::{AddedLine, FileDiff, Hunk, Line, LineKind};
+pub use diff::{AddedLine, FileDiff, Hunk, Line, LineKind, hunks_between};
 pub use error::{Error, Result};
 pub use hooks::{Hook, HookRun, Hooked};
 pub use landing::{SIGNING_LIMIT, with_item_trailer};

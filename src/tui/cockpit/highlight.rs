@@ -5,14 +5,16 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use ratatui::style::Style;
-use similar::{DiffTag, TextDiff};
 use syntect::easy::ScopeRangeIterator;
 use syntect::parsing::{ParseState, Scope, ScopeStack, SyntaxSet};
 
+use crate::git::{Hunk, hunks_between};
 use crate::tui::theme::Theme;
 
 /// Longer lines are generated, and would take long for nothing.
 const LONGEST_LINE: usize = 500;
+/// With this share of their words changed, two lines have little to do with each other.
+const MOST_CHANGED: f64 = 0.4;
 
 /// Picks a role from the theme, so that highlighting outlives a change of theme.
 type TokenStyle = fn(&Theme) -> Style;
@@ -55,10 +57,15 @@ pub fn changed_words(line: &str, other: &str) -> Vec<Range<usize>> {
         return Vec::new();
     }
     let (words, others) = (tokens_of(line), tokens_of(other));
-    let diff = TextDiff::from_slices(&others, &words);
-    let offset = |word: usize| words[..word].iter().map(|word| word.len()).sum::<usize>();
-    let new = diff.ops().iter().filter(|op| op.tag() != DiffTag::Equal && diff.ratio() > 0.6).map(|op| op.new_range());
-    new.map(|words| offset(words.start)..offset(words.end)).collect()
+    let [new, old] = [&words, &others].map(|words| words.join("\n") + "\n");
+    let hunks = hunks_between(old.as_bytes(), new.as_bytes(), 0).unwrap_or_default();
+    let changed: u32 = hunks.iter().map(|hunk| hunk.old_lines + hunk.new_lines).sum();
+    if f64::from(changed) >= MOST_CHANGED * (words.len() + others.len()) as f64 {
+        return Vec::new();
+    }
+    let offset = |number: u32| words.iter().take(number as usize - 1).map(|word| word.len()).sum::<usize>();
+    let bytes = |hunk: &Hunk| offset(hunk.new_start)..offset(hunk.new_start + hunk.new_lines);
+    hunks.iter().filter(|hunk| hunk.new_lines > 0).map(bytes).collect()
 }
 
 fn tokens_of(line: &str) -> Vec<&str> {
@@ -82,6 +89,9 @@ mod tests {
         let line = "let total = round(sum);";
         let words: Vec<&str> = changed_words(line, "let total = floor(sum);").into_iter().map(|at| &line[at]).collect();
         assert_eq!(words, ["round"]);
-        assert!(changed_words(line, "}").is_empty());
+        assert!(
+            ["}", "", "let total = round(sum); // Once."].iter().all(|other| changed_words(line, other).is_empty())
+        );
+        assert_eq!(changed_words("var total = sum;", "let total = sum"), [0..3, 15..16]);
     }
 }
