@@ -212,10 +212,11 @@ impl Source for Hunks<'_> {
 impl Hunks<'_> {
     fn line(&self, row: usize, line: &Code<'_>) -> Para {
         let theme = self.theme;
-        let (sign, mark, fill, word) = match line.kind {
-            LineKind::Added => ("+", theme.added, theme.added_line, theme.added_word),
-            LineKind::Removed => ("-", theme.removed, theme.removed_line, theme.removed_word),
-            LineKind::Context => (" ", theme.muted, theme.context, Style::new()),
+        let sign = line.kind.sign();
+        let (mark, fill, word) = match line.kind {
+            LineKind::Added => (theme.added, theme.added_line, theme.added_word),
+            LineKind::Removed => (theme.removed, theme.removed_line, theme.removed_word),
+            LineKind::Context => (theme.muted, theme.context, Style::new()),
         };
         let shown = &line.text[..line.text.floor_char_boundary(2000)];
         let mut body: Vec<Span> = vec![plain(shown)];
