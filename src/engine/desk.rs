@@ -57,7 +57,9 @@ impl Desk {
         spec.pass_env.clone_from(&settings.sandbox.env);
         spec.env.extend([("RIVALS_SLOT".into(), number.to_string()), ("RIVALS_PORT".into(), self.port.to_string())]);
         spec.env.extend(settings.worktree.env_for(number, self.port));
-        Site::new(&spec)
+        let mut site = Site::new(&spec);
+        site.import_instead_of(self.slot.repo().root());
+        site
     }
 }
 

@@ -51,6 +51,17 @@ fn a_model_that_opencode_has_no_price_for_has_an_unknown_cost() {
     });
 }
 
+#[test]
+#[ignore = "runs a real CLI"]
+fn the_commands_of_codex_get_pythons_import_path() {
+    sealed(|sealed| {
+        let mut seat = Seat::real(sealed, "codex");
+        seat.env.insert("PYTHONPATH".into(), "/a b:/c".into());
+        sealed.model.script("", [Turn::shell("echo \"imports=$PYTHONPATH git=$GIT_DIR.\""), pass()]);
+        assert_has(&seat.ask("Go.", None).shown(), "imports=/a b:/c git=.");
+    });
+}
+
 pub fn pass() -> Turn {
     Turn::Answer(json!({"outcome": "pass", "summary": "It holds."}))
 }

@@ -144,3 +144,16 @@ fn another_mission_leaves_a_crashed_ones_worktree_alone() {
     project.rivals(&["resume", "--yes", "--mission", "widgets"], 0);
     assert_eq!(project.shell("git show rivals/widgets:half.txt"), "half");
 }
+
+#[test]
+fn python_imports_the_worktree_where_the_users_environment_points_at_their_checkout() {
+    let mut project = Project::new();
+    let (repo, environment) = (project.repo.display().to_string(), project.home.join("venv"));
+    let lines = format!("{repo}/src\nimport hooks\n/opt/other\n");
+    crate::support::put(&environment.join("lib/python3.12/site-packages/_cart.pth"), lines);
+    project.env.insert("VIRTUAL_ENV".into(), environment.into());
+    project.env.insert("PYTHONPATH".into(), format!("{repo}/tools:lib").into());
+    project.launch(0);
+    let run = project.crew.runs("ba").remove(0);
+    assert_eq!(run.env["PYTHONPATH"], format!("{0}/tools:{0}/src:{repo}/tools:lib", run.cwd.display()));
+}

@@ -3,6 +3,7 @@
 mod signin;
 mod stream;
 
+use std::ffi::OsStr;
 use std::path::Path;
 
 use serde_json::{Map, Value, json};
@@ -15,7 +16,7 @@ use super::pane::Pane;
 use super::trouble::excerpt;
 use super::turn::{Halt, Turn};
 use super::watch::{Input, watch};
-use crate::process::{Sandbox, looks_secret};
+use crate::process::{IMPORT_PATH, Sandbox, looks_secret};
 
 /// The user's config holds MCP servers and hooks, and their rules let commands out of the sandbox.
 const FLAGS: &[&str] = &["exec", "--json", "--ignore-user-config", "--ignore-rules", "--skip-git-repo-check"];
@@ -30,6 +31,11 @@ pub fn run(turn: &mut Turn, pane: &mut Pane) -> Result<Value, Halt> {
     // no repository, and only its commands' does.
     turn.site.set(NO_REPOSITORY, "/dev/null");
     config.extend(settings(turn));
+    // Nor may anything that it starts for itself import from the worktree.
+    if let Some(path) = turn.site.env.remove(OsStr::new(IMPORT_PATH)) {
+        config.extend([(format!("shell_environment_policy.set.{IMPORT_PATH}"), json!(path.to_string_lossy()))]);
+        turn.site.env.extend(turn.post.site.host().var(IMPORT_PATH).map(|own| (IMPORT_PATH.into(), own.into())));
+    }
     let ours = turn.site.sandbox.take();
     let confinement = match &ours {
         Some(sandbox) => overrides(permissions(turn, sandbox))?,

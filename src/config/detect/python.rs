@@ -38,7 +38,8 @@ pub(super) fn detect(folder: &Folder) -> Option<Detected> {
         let group = group.map(|name| format!(" --group {name}")).unwrap_or_default();
         let missing =
             [("pytest", true), ("ruff", ruff)].into_iter().filter(|(tool, used)| *used && !listed(&project, tool));
-        let tools: String = missing.map(|(tool, _)| format!(" && uv pip install {tool}")).collect();
+        // Unlike `uv sync`, `uv pip` would go for the environment that the user has activated.
+        let tools: String = missing.map(|(tool, _)| format!(" && uv pip install --python .venv {tool}")).collect();
         ("uv", format!("uv sync{extra}{group}{tools}"), "uv run --no-sync ")
     } else {
         let mut wanted = vec!["pytest".to_owned()];
