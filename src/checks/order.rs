@@ -1,7 +1,9 @@
 //! What a check needs to know of the mission, copied out so that it can run on a thread of its own.
 
 use super::land::REFUSED_SUBJECT;
-use crate::mission::{Commit, Item, ItemSpec, Lock, LockedFile, Mission, ProposedChecks, Role, Step, Task};
+use crate::mission::{
+    Commit, Decision, Item, ItemSpec, Lock, LockedFile, Mission, ProposedChecks, Role, Settlement, Step, Task,
+};
 
 #[derive(Clone, Debug)]
 pub struct Order {
@@ -27,7 +29,7 @@ pub(super) struct ItemOrder {
     /// What Murdock wrote for the items that have merged.
     pub others_locked: Vec<LockedFile>,
     pub rework: bool,
-    /// It has been through a merge, which may have left conflict markers.
+    /// It has been through a merge or a take-over, which may have left conflict markers.
     pub merged_before: bool,
     pub commits: Vec<Commit>,
     /// Where Murdock's present visit began.
@@ -76,6 +78,7 @@ impl ItemOrder {
             let work = run.outcome.as_ref().filter(|_| run.step == Step::Agent(role))?.work.clone()?;
             Some((run.from.clone(), work))
         };
+        let taken_over = |d: &Decision| d.item() == Some(item.id()) && d.settlement == Some(Settlement::TakenOver);
         let locks = matches!(task.step, Step::Red | Step::Green | Step::Land);
         let others =
             mission.items.values().filter(|other| locks && !other.commits.is_empty() && other.id() != item.id());
@@ -87,7 +90,7 @@ impl ItemOrder {
             lock: item.lock.clone(),
             others_locked: others.flat_map(|other| &other.lock.files).cloned().collect(),
             rework: item.rework,
-            merged_before: earlier().any(|task| task.step == Step::Land),
+            merged_before: earlier().any(|task| task.step == Step::Land) || mission.decisions.iter().any(taken_over),
             commits: item.commits.clone(),
             murdock_from: earlier().take_while(murdocks).last().unwrap_or(task).from.clone(),
             murdock_runs: earlier().filter_map(|run| edits(run, Role::Murdock)).collect(),

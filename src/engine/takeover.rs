@@ -19,7 +19,7 @@ impl Session {
     pub fn hand_back(&self, decision: DecisionId) -> Result<()> {
         let mission = self.dir.load()?;
         let (item, from) = blocked_item(&mission, decision)?;
-        let slot = pool(self, &Self::settings(&mission)?)?.taken_over(item.id())?;
+        let slot = pool(self, &Self::settings(&mission)?)?.taken_over(item.id(), from)?;
         let slot = slot.ok_or_else(|| Error::Refused(format!("{} has not been taken over", item.id())))?;
         let message = format!("{}: taken over", item.id());
         let work = self.repo.checkpoint(&mission.checkpoint_ref(item.id()), from, &slot.snapshot()?, &message)?;

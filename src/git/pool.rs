@@ -78,7 +78,8 @@ impl Pool {
         {
             return Ok(slot);
         }
-        let slot = self.lowest_free()?;
+        let (number, claim) = self.lowest_free()?;
+        let slot = self.slot(&number.to_string(), number, claim)?;
         // The last holder's stash, verdicts and temporary files are no business of the next.
         for leftovers in [&slot.files.agent_dir, &slot.scratch(), &slot.tmp] {
             folder::remove(leftovers)?;
@@ -115,13 +116,8 @@ impl Pool {
 
     /// A slot that starts from nothing, and is deleted when it is dropped.
     pub fn fresh(&self) -> Result<Slot> {
-        let mut number = 1;
-        let claim = loop {
-            match self.try_lock(&number.to_string())? {
-                Some(claim) => break claim,
-                None => number += 1,
-            }
-        };
+        // It borrows the number and the lock of a slot that no crashed mission is coming back for.
+        let (number, claim) = self.lowest_free()?;
         let mut slot = self.slot(&format!("{number}-fresh"), number, claim)?;
         slot.disposable = true;
         folder::remove(&slot.home)?;
@@ -129,9 +125,9 @@ impl Pool {
         Ok(slot)
     }
 
-    /// A worktree for a person who takes `item` over, at `commit`. If they have one already, it is left as it is.
+    /// A worktree for a person who takes `item` over, at `commit`. If they have one already, their edits stay in it.
     pub fn take_over(&self, item: &str, commit: &str) -> Result<PathBuf> {
-        let slot = self.kept(item)?;
+        let slot = self.kept(item, commit)?;
         if slot.unsaved().is_none() || !slot.files.is_linked() {
             slot.mark_saved()?;
             slot.checkout(commit, &Cancel::new())?;
@@ -141,8 +137,8 @@ impl Pool {
     }
 
     /// The worktree of [`Pool::take_over`], if there is one. Snapshot it, checkpoint the tree, then [`Slot::discard`].
-    pub fn taken_over(&self, item: &str) -> Result<Option<Slot>> {
-        Ok(Some(self.kept(item)?).filter(|slot| slot.unsaved().is_some()))
+    pub fn taken_over(&self, item: &str, commit: &str) -> Result<Option<Slot>> {
+        Ok(Some(self.kept(item, commit)?).filter(|slot| slot.unsaved().is_some()))
     }
 
     /// Deletes the repository's worktrees, but for those in use or holding unsaved work, and files that were set aside.
@@ -179,23 +175,39 @@ impl Pool {
         Ok(cleaned)
     }
 
-    fn lowest_free(&self) -> Result<Slot> {
-        let mut free = (1..).filter_map(|number| self.try_numbered(number, |mark| mark.is_none()).transpose());
-        free.next().expect("numbers never end")
+    fn lowest_free(&self) -> Result<(u32, SlotLock)> {
+        for number in 1.. {
+            if let Some(claim) = self.lock_if(number, |mark| mark.is_none())? {
+                return Ok((number, claim));
+            }
+        }
+        unreachable!("numbers never end")
     }
 
     fn try_numbered(&self, number: u32, wanted: impl Fn(Option<&Unsaved>) -> bool) -> Result<Option<Slot>> {
+        self.lock_if(number, wanted)?.map(|claim| self.slot(&number.to_string(), number, claim)).transpose()
+    }
+
+    fn lock_if(&self, number: u32, wanted: impl Fn(Option<&Unsaved>) -> bool) -> Result<Option<SlotLock>> {
         let name = number.to_string();
         // Looking first keeps us from locking, even briefly, a slot that its own mission is coming for.
         let is_wanted = || wanted(Unsaved::in_slot(&self.0.folder.join(&name)).as_ref());
         let claim = if is_wanted() { self.try_lock(&name)? } else { None };
-        claim.filter(|_| is_wanted()).map(|claim| self.slot(&name, number, claim)).transpose()
+        Ok(claim.filter(|_| is_wanted()))
     }
 
-    fn kept(&self, item: &str) -> Result<Slot> {
+    fn kept(&self, item: &str, commit: &str) -> Result<Slot> {
         let name = format!("{}.{item}", self.0.mission);
         let busy = || Error::unusable(format!("the worktree kept for {item} is busy"), "try again in a moment");
-        self.slot(&name, 0, self.try_lock(&name)?.ok_or_else(busy)?)
+        let slot = self.slot(&name, 0, self.try_lock(&name)?.ok_or_else(busy)?)?;
+        // The item has moved on since a take-over that was never handed back, whose files would undo all that.
+        if let Some(earlier) = slot.unsaved().filter(|earlier| earlier.parent != commit) {
+            let merged = self.0.repo.merge(&earlier.parent, commit, &slot.snapshot()?)?;
+            slot.mark_saved()?;
+            slot.stage(commit, &merged.tree, &Cancel::new())?;
+            slot.mark_unsaved(item)?;
+        }
+        Ok(slot)
     }
 
     fn try_lock(&self, name: &str) -> Result<Option<SlotLock>> {

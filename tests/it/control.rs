@@ -88,6 +88,29 @@ fn a_person_takes_an_item_over_and_it_re_enters_at_the_green_check() {
 }
 
 #[test]
+fn a_take_over_that_was_left_keeps_its_edits_and_undoes_no_later_work() {
+    for opened_again in [true, false] {
+        let project = Project::new();
+        let later = "write src/later.txt later; write src/both.txt his; blocked again";
+        project.crew.first("ba", &["blocked no", later, "write src/both.txt settled; pass"]);
+        project.launch(3);
+        let worktree = std::path::PathBuf::from(project.rivals(&["take-over", "D2"], 0).stdout.trim());
+        crate::support::put(&worktree.join("src/W1.txt"), "done 1, by hand\n");
+        crate::support::put(&worktree.join("src/both.txt"), "mine\n");
+        project.decide("blocked", &["retry"]);
+        project.resume(3);
+        if opened_again {
+            project.rivals(&["take-over", "D3"], 0);
+            assert!(worktree.join("src/later.txt").exists());
+        }
+        project.rivals(&["take-over", "D3", "--done"], 0);
+        assert_has(&project.resume(0).stdout, "conflict markers are left in src/both.txt");
+        let landed = ["src/W1.txt", "src/later.txt", "src/both.txt"].map(|path| project.landed(path).unwrap());
+        assert_eq!(landed, ["done 1, by hand\n", "later\n", "settled\n"]);
+    }
+}
+
+#[test]
 fn a_bad_decision_is_named_and_changes_nothing() {
     let project = Project::new();
     assert_has(&project.rivals(&["status"], 2).stderr, "rivals run");

@@ -238,3 +238,23 @@ fn two_missions_run_at_once_and_one_can_crash_alone() {
     assert_eq!(project.landed("src/first.txt"), None);
     project.assert_tidy();
 }
+
+#[test]
+fn a_crashed_mission_gets_its_work_back_during_the_final_review_of_another() {
+    let project = Project::new();
+    project.crew.first("ba", &["write src/half.txt half; raise ba; hang"]);
+    project.crew.first("stockwell", &["raise stockwell; await go; honest"]);
+    let first = project.background(RUN);
+    project.until("B.A. works", || project.crew.raised("ba"));
+    kill_9(first);
+    let mut second = project.background(RUN);
+    project.until("Stockwell works", || project.crew.raised("stockwell"));
+    project.rivals(&["resume", "--mission", "widgets"], 0);
+    assert_eq!(project.git(&["show", "rivals/widgets:src/half.txt"]), "half\n");
+    project.rivals(&["clean"], 0);
+    project.crew.raise("go");
+    assert_eq!(second.wait().unwrap().code(), Some(0));
+    project.rivals(&["clean"], 0);
+    project.launch(0);
+    assert_eq!((project.branch(), project.landings()), ("rivals/widgets-3".into(), vec!["W1".into()]));
+}

@@ -264,11 +264,11 @@ fn a_fresh_slot_has_no_ignored_files_and_leaves_nothing() {
 fn a_persons_edits_wait_in_their_worktree() {
     let project = Project::new();
     let pool = project.pool("m");
-    assert!(pool.taken_over("W1").unwrap().is_none());
+    assert!(pool.taken_over("W1", &project.head()).unwrap().is_none());
     let worktree = pool.take_over("W1", &project.head()).unwrap();
     sh(&worktree, "echo mine > b.txt");
     assert_eq!(pool.take_over("W1", &project.head()).unwrap(), worktree);
-    let slot = project.pool("m").taken_over("W1").unwrap().unwrap();
+    let slot = project.pool("m").taken_over("W1", &project.head()).unwrap().unwrap();
     assert_eq!(project.changes(&project.head(), &slot.snapshot().unwrap()), "Modified b.txt");
     slot.discard();
     assert!(!worktree.exists());
