@@ -76,6 +76,13 @@ impl Claim {
     }
 }
 
+/// A conversation resumes only in its own slot, so even a check goes back to where the lane's agents last were.
+fn former_slot(mission: &Mission, task: &Task) -> Option<u32> {
+    let own = mission.conversation(task).map(|(_, conversation)| conversation);
+    let latest = || mission.history(&task.lane).rev().find_map(|task| task.outcome.as_ref()?.conversation.as_deref());
+    own.or_else(latest).map(|conversation| conversation.slot)
+}
+
 impl Desks {
     pub fn claim_for(&mut self, mission: &Mission, task: &Task) -> (Place, Claim) {
         let with_lynch = mission.track(&task.lane).is_some_and(|track| track.step == Some(Step::Agent(Role::Lynch)));
@@ -84,7 +91,7 @@ impl Desks {
             stale if task.step == Step::FinalChecks => Claim::Fresh { stale },
             Some(desk) => Claim::Held(desk),
             None if task.lane == Lane::Review => Claim::Fresh { stale: None },
-            None => Claim::Pooled { prefer: mission.conversation(task).map(|(_, conversation)| conversation.slot) },
+            None => Claim::Pooled { prefer: former_slot(mission, task) },
         };
         (place, claim)
     }

@@ -51,6 +51,8 @@ pub fn run_agent(
         budget_usd: Some(errand.budget_left_usd),
         cancel: &errand.cancel,
     };
+    // Only a crash needs this, and without it the conversation is begun anew.
+    let _ = std::fs::write(dir.slot(errand.task), post.slot.to_string());
     let outcome = agent::run(brief, &materials, &post, log);
     if let Some(live) = live {
         live.close(errand, log);

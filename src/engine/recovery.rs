@@ -8,7 +8,7 @@ use super::{PRD_LIMIT, Result};
 use crate::config::read_text;
 use crate::git::{Pool, Slot};
 use crate::mission::{Activity, Conversation, Finish, Input, Interruption, Lane, Outcome, Role, TaskId};
-use crate::store::LogReader;
+use crate::store::{LogReader, MissionDir};
 
 /// An agent names its conversation before it does anything else.
 const OPENING_BYTES: u64 = 64 << 10;
@@ -20,7 +20,7 @@ pub fn recover(clerk: &mut Clerk, pool: &Pool, desks: &mut Desks) -> Result<()> 
         salvage(clerk, slot, desks)?;
     }
     for task in clerk.mission.running.clone() {
-        clerk.feed(Input::Ended(task, Finish::Interrupted(Interruption::Stopped).into()))?;
+        clerk.feed(Input::Ended(task, cut_short(clerk, task)))?;
     }
     Ok(())
 }
@@ -71,11 +71,7 @@ fn salvage(clerk: &mut Clerk, slot: Slot, desks: &mut Desks) -> Result<()> {
     let awaits_retry = maker.is_none() && mission.track(&lane).is_some_and(|track| track.step.is_some());
     let is_saved = saved.is_ok() && !awaits_retry;
     match (maker, saved) {
-        (Some(task), Ok(work)) => {
-            let conversation = opened_conversation(clerk, task, slot.number());
-            let stopped = Finish::Interrupted(Interruption::Stopped);
-            clerk.feed(Input::Ended(task, Outcome { work, conversation, ..stopped.into() }))?;
-        }
+        (Some(task), Ok(work)) => clerk.feed(Input::Ended(task, Outcome { work, ..cut_short(clerk, task) }))?,
         (Some(task), Err(error)) => {
             let stuck = Finish::stuck(format!("its work could not be saved: {error}"));
             clerk.feed(Input::Ended(task, stuck.into()))?;
@@ -94,15 +90,25 @@ fn salvage(clerk: &mut Clerk, slot: Slot, desks: &mut Desks) -> Result<()> {
     Ok(())
 }
 
-fn opened_conversation(clerk: &Clerk, task: TaskId, slot: u32) -> Option<Box<Conversation>> {
-    let page = LogReader::open(&clerk.session.dir.log(task))?.forward(0, OPENING_BYTES).ok()?;
+/// The outcome of a task that never reported back. Its conversation is resumed, which also brings its cost to light.
+fn cut_short(clerk: &Clerk, task: TaskId) -> Outcome {
+    let earlier = clerk.mission.conversation(clerk.mission.task(task)).map(|(_, conversation)| conversation);
+    let opened = opened_conversation(&clerk.session.dir, task).map(|opened| {
+        // Without its total, the next run would be charged for the earlier ones again.
+        let total = earlier.filter(|earlier| earlier.id == opened.id).map(|earlier| earlier.total);
+        Conversation { total: total.unwrap_or_default(), ..opened }
+    });
+    let conversation = opened.or_else(|| earlier.cloned()).map(Box::new);
+    Outcome { conversation, ..Finish::Interrupted(Interruption::Stopped).into() }
+}
+
+fn opened_conversation(dir: &MissionDir, task: TaskId) -> Option<Conversation> {
+    let slot = std::fs::read_to_string(dir.slot(task)).ok()?.parse().ok()?;
+    let page = LogReader::open(&dir.log(task))?.forward(0, OPENING_BYTES).ok()?;
     let opened = |(_, activity)| match activity {
         Activity::Opened { conversation, .. } => Some(conversation.into_owned()),
         _ => None,
     };
     let id = page.activities().filter_map(opened).last()?;
-    // Without its total, the next run would be charged for the earlier ones again.
-    let resumed = clerk.mission.conversation(clerk.mission.task(task)).filter(|(_, earlier)| earlier.id == id);
-    let total = resumed.map(|(_, earlier)| earlier.total).unwrap_or_default();
-    Some(Box::new(Conversation { id, slot, total, told: Vec::new() }))
+    Some(Conversation { id, slot, ..Conversation::default() })
 }

@@ -147,6 +147,11 @@ impl MissionDir {
         self.task(task).join("prompt.md")
     }
 
+    /// The file that holds the number of the slot in which the task's agent ran.
+    pub fn slot(&self, task: TaskId) -> PathBuf {
+        self.task(task).join("slot")
+    }
+
     /// What every `rivals ship` of the mission did, in the form of a task's log.
     pub fn ship_log(&self) -> PathBuf {
         self.path.join("ship.jsonl")

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::processes::kill_9;
-use crate::support::{Project, assert_has, put};
+use crate::support::{Project, assert_has, item, plan, put};
 
 /// The scripted crew behind Claude Code's protocol, at a dollar a run.
 const PAID_AGENT: &str = r#"
@@ -124,8 +124,7 @@ fn a_killed_run_makes_the_total_a_lower_bound_and_is_counted_once_when_its_conve
     let project = behind(TOTALLING_AGENT, "");
     project.crew.first("ba", &["write src/W1.txt wrong; pass", "raise ba; hang"]);
     let engine = project.background(&["run", "prd.md", "--yes"]);
-    let opened = || crate::app::task_files(&project, "output.jsonl").iter().filter(|log| has_opened_ba(log)).count();
-    project.until("the second run", || project.crew.raised("ba") && opened() == 2);
+    project.until("the second run", || project.crew.raised("ba") && opened(&project, "ba") == 2);
     kill_9(engine);
     project.resume(0);
     let status = project.status();
@@ -134,8 +133,44 @@ fn a_killed_run_makes_the_total_a_lower_bound_and_is_counted_once_when_its_conve
     assert_has(&project.rivals(&["status"], 0).stdout, "at least $9.00 of $25.00");
 }
 
-fn has_opened_ba(log: &std::path::Path) -> bool {
-    std::fs::read_to_string(log).is_ok_and(|log| log.contains(r#""conversation":"ba""#))
+#[test]
+fn a_killed_run_of_any_role_is_resumed_in_its_conversation() {
+    for role in ["face", "lynch", "stockwell"] {
+        let project =
+            behind(&format!("echo \"$@\" >\"$(dirname \"$0\")/arguments.$RIVALS_ROLE\"\n{TOTALLING_AGENT}"), "");
+        project.crew.first(role, &["raise at-work; hang"]);
+        let engine = project.background(&["run", "prd.md", "--yes"]);
+        project.until("the run", || project.crew.raised("at-work") && opened(&project, role) == 1);
+        let baseline_ran = || project.rivals(&["report", "--json"], 0).stdout.contains("Baseline: `test` passes");
+        project.until("the baseline has passed", baseline_ran);
+        kill_9(engine);
+        project.resume(0);
+        let arguments = std::fs::read_to_string(project.crew.folder.join(format!("arguments.{role}"))).unwrap();
+        assert_has(&arguments, &format!("--resume {role}"));
+    }
+}
+
+/// How many runs have opened the role's conversation.
+fn opened(project: &Project, role: &str) -> usize {
+    let logs = crate::app::task_files(project, "output.jsonl").into_iter().flat_map(std::fs::read_to_string);
+    logs.filter(|log| log.contains(&format!(r#""conversation":"{role}""#))).count()
+}
+
+#[test]
+fn an_item_that_resumes_at_a_check_returns_to_the_worktree_of_its_conversations() {
+    let project = behind(TOTALLING_AGENT, "");
+    project.crew.plans(&plan([item("W1"), item("W2")]));
+    project.crew.first("ba", &["raise $item; await paused; honest"]);
+    let mut engine = project.background(&["run", "prd.md", "--yes"]);
+    project.until("both items are with B.A.", || project.crew.raised("W1") && project.crew.raised("W2"));
+    project.rivals(&["pause"], 0);
+    project.crew.raise("paused");
+    engine.wait().unwrap();
+    let mut makers = project.crew.runs("ba");
+    makers.sort_by_key(|run| run.env["RIVALS_SLOT"].clone());
+    project.rivals(&["drop", &makers[0].item], 0);
+    project.resume(0);
+    assert_eq!(project.crew.runs("lynch")[0].cwd, makers[1].cwd);
 }
 
 #[test]

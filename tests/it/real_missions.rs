@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::mocks::{Sealed, Turn, sealed};
+use crate::support::processes::kill_9;
 use crate::support::{Project, assert_has, finish, item, plan, with};
 
 const MANIFEST: &str = "[package]\nname = \"cart\"\nversion = \"0.1.0\"\nedition = \"2024\"\n";
@@ -203,6 +204,26 @@ fn claude_code_is_stopped_and_resumed_with_its_work_and_its_cost_kept() {
         assert!(project.status()["cost_usd"].as_f64().unwrap() > before);
         project.resume(0);
         assert_carried_on(sealed, &project, "was interrupted");
+    });
+}
+
+#[test]
+#[ignore = "runs a real CLI"]
+fn the_cost_of_claude_code_in_any_role_survives_a_kill_of_the_engine() {
+    sealed(|sealed| {
+        sealed.model.script("# You are Amy", [Turn::shell("true"), Turn::shell("touch ~/signal/amy; sleep 300")]);
+        let project = waiting_ba(sealed);
+        kill_9(start_and_wait_for_ba(&project));
+        project.until("the keepers have gone", || project.processes().is_empty());
+        let engine = project.background(&["resume"]);
+        project.until("Amy is in her long command", || project.home.join("signal/amy").exists());
+        kill_9(engine);
+        project.resume(0);
+        let report: Value = serde_json::from_str(&project.rivals(&["report", "--json"], 0).stdout).unwrap();
+        let each = |run: &Value, cue| run["cost_usd"].as_f64().unwrap() / sealed.model.requests(cue).len() as f64;
+        // Every reply of the mock costs the same.
+        let (reply, on_average) = (each(&report["tasks"][0], "# You are Face"), each(&report, ""));
+        assert!((reply - on_average).abs() < 1e-9, "{reply} and {on_average}");
     });
 }
 
