@@ -52,7 +52,10 @@ impl Prd {
 
     /// Its first heading, else its first words.
     pub fn title(&self) -> String {
-        let opening = || self.text.lines().take(50).map(str::trim);
+        let front_matter = self.text.strip_prefix("---\n").and_then(|rest| rest.split_once("\n---\n"));
+        let body = front_matter.map_or(&*self.text, |(_, body)| body);
+        // In front matter and in code, `#` begins a comment.
+        let opening = || body.lines().take(50).map(str::trim).take_while(|line| !line.starts_with("```"));
         let heading = opening().find_map(|line| line.starts_with('#').then(|| line.trim_start_matches('#')));
         let line = heading.or_else(|| opening().find(|line| line.chars().any(char::is_alphanumeric)));
         plain_text(&line.unwrap_or_default().trim().chars().take(LONGEST_TITLE).collect::<String>()).into_owned()
@@ -78,4 +81,16 @@ pub fn slug(text: &str) -> String {
         slug.push_str(&word.to_ascii_lowercase());
     }
     slug
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn front_matter_and_code_give_no_title() {
+        for text in ["---\n# Draft\nowner: me\n---\nAdd a cart\n", "Add a cart\n```sh\n# install\n```\n"] {
+            assert_eq!(Prd::given(text, String::new()).unwrap().title(), "Add a cart");
+        }
+    }
 }
