@@ -21,7 +21,7 @@ pub fn run_agent(
     site: &Site,
     log: &mut dyn Sink,
 ) -> Result<Outcome, Stop> {
-    let (repo, dir, settings) = (&errand.context.session.repo, &errand.context.session.dir, &*errand.context.settings);
+    let (repo, dir, settings) = (&errand.context.session.repo, &errand.context.session.dir, &errand.context.settings);
     let diff = |range: &Option<(Commit, Commit)>| range.as_ref().map(|(from, to)| repo.diff_text(from, to)).transpose();
     let (whole, since) = (diff(&brief.diff)?, diff(&brief.since)?);
     let subjects = if brief.role == Role::Face { repo.recent_subjects(&errand.from, SUBJECTS)? } else { Vec::new() };

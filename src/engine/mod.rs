@@ -3,6 +3,7 @@
 //! [`Launch`] creates a mission, [`run`] is its engine, and a [`Session`] is how anyone else acts on it.
 
 mod clerk;
+mod context;
 mod desk;
 mod fresh;
 mod launch;

@@ -4,9 +4,10 @@ use std::process::Output;
 use std::sync::Arc;
 
 use super::clerk::Clerk;
+use super::context::Context;
 use super::desk::{Desk, Desks};
-use super::work::{Context, Done, Errand};
-use super::{Error, Launch, Prd, Result, Session, state_folder, supervisor};
+use super::work::{Done, Errand};
+use super::{Error, Launch, Prd, Result, Session, state_folder};
 use crate::config::Settings;
 use crate::git::{Pool, Repo};
 use crate::mission::{Input, Mission, Outcome, Task, TaskId, Timestamp};
@@ -22,7 +23,6 @@ pub struct Rehearsal {
 impl Rehearsal {
     /// Starts a mission on `HEAD` of a scratch repository, as with `--yes`.
     pub fn begin(repo: &Repo, prd: Prd, settings: Settings) -> Result<Self> {
-        let text = prd.text.as_str().into();
         let session = Launch::with_settings(repo, prd, settings.clone())?.create()?;
         let lock =
             EngineLock::try_take(&session.dir)?.ok_or_else(|| Error::Failed("the new mission is in use".into()))?;
@@ -30,7 +30,7 @@ impl Rehearsal {
         clerk.settings = Arc::new(settings);
         session.dir.copy_guidance(&crate::config::project_folder(repo.root()))?;
         repo.create_branch(&clerk.mission.origin.branch, &clerk.mission.base)?;
-        let context = supervisor::context(&clerk, text, Arc::new(session.ledger()))?;
+        let context = Context::new(&clerk)?;
         Ok(Self { clerk, context, desks: Desks::default() })
     }
 

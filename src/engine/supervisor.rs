@@ -9,18 +9,17 @@ use tokio::task::JoinSet;
 use tokio::time::Instant;
 
 use super::clerk::Clerk;
-use super::desk::{Desk, Desks, Place, pool};
+use super::context::Context;
+use super::desk::{Desk, Desks, Place};
 use super::poster::Poster;
 use super::server::{self, Call};
 use super::signals::stop_signals;
 use super::wire::{self, Reply, Request};
-use super::work::{Context, Done, Errand};
-use super::{Error, Options, Result, Session, materials, recovery, session};
-use crate::config::Settings;
-use crate::mission::{Commit, Entry, Input, Kind, Lane, Mission, ProposedChecks, Receipt, Task, TaskId, Timestamp};
+use super::work::{Done, Errand};
+use super::{Error, Options, Result, Session, recovery, session};
+use crate::mission::{self, Entry, Input, Kind, Lane, Mission, Receipt, Task, TaskId, Timestamp};
 use crate::process::Cancel;
 use crate::store::EngineLock;
-use crate::{checks, mission};
 
 /// How long a detached engine with nothing to do waits for the screen that started it.
 const FIRST_CLIENT: Duration = Duration::from_secs(5);
@@ -65,8 +64,6 @@ struct Supervisor<'a> {
     /// How much of the feed has been reported.
     reported: usize,
     context: Arc<Context>,
-    /// What `context` was made from.
-    context_of: (Arc<Settings>, Option<ProposedChecks>, Commit),
     desks: Desks,
     poster: Poster,
     threads: JoinSet<News>,
@@ -83,8 +80,10 @@ struct Supervisor<'a> {
 pub fn run(session: &Session, options: &Options, mode: Mode, observer: &mut dyn Observer) -> Result<(Ending, Mission)> {
     session::refuse_agents()?;
     let lock = EngineLock::try_take(&session.dir)?.ok_or_else(|| {
-        let id = session.dir.id();
-        Error::Refused(format!("the mission {id} is already running; `rivals` shows it, and `rivals stop` stops it"))
+        let (id, rivals) = (session.dir.id(), session.dir.invocation());
+        Error::Refused(format!(
+            "the mission {id} is already running; `{rivals}` shows it, and `{rivals} stop` stops it"
+        ))
     })?;
     let clerk = Clerk::open(session, lock)?;
     if clerk.mission.is_over() && clerk.mission.running.is_empty() && clerk.mission.posts_due().next().is_none() {
@@ -127,10 +126,8 @@ impl<'a> Supervisor<'a> {
         if mode == Mode::Foreground && clerk.mission.paused && !clerk.mission.is_over() {
             clerk.obey(mission::Command::Pause(false))?;
         }
-        let prd: Arc<str> = clerk.session.dir.read_prd()?.into();
-        recovery::compare_prd(&mut clerk, &prd)?;
-        let shared = Arc::new(clerk.session.ledger());
-        let context = context(&clerk, prd, shared)?;
+        let context = Context::new(&clerk)?;
+        recovery::compare_prd(&mut clerk, &context.prd)?;
         let mut desks = Desks::default();
         recovery::recover(&mut clerk, &context.pool, &mut desks)?;
         tracing::info!(mission = clerk.mission.id(), tasks = clerk.mission.tasks.len(), "engine started");
@@ -144,7 +141,6 @@ impl<'a> Supervisor<'a> {
             });
         }
         Ok(Self {
-            context_of: context_key(&clerk),
             clerk,
             mode,
             observer,
@@ -229,9 +225,8 @@ impl<'a> Supervisor<'a> {
                 cancel.cancel();
             }
         }
-        if !started.is_empty() && self.context_of != context_key(&self.clerk) {
-            self.context = context(&self.clerk, Arc::clone(&self.context.prd), Arc::clone(&self.context.checks))?;
-            self.context_of = context_key(&self.clerk);
+        if !started.is_empty() {
+            self.context = self.context.up_to_date(&self.clerk)?;
         }
         let mission = &self.clerk.mission;
         for task in started.iter().map(|id| mission.task(*id)) {
@@ -295,21 +290,4 @@ impl<'a> Supervisor<'a> {
         };
         self.replies.push((client, reply));
     }
-}
-
-fn context_key(clerk: &Clerk) -> (Arc<Settings>, Option<ProposedChecks>, Commit) {
-    let proposed = clerk.mission.proposed_checks().cloned();
-    (Arc::clone(&clerk.settings), proposed, clerk.mission.base.clone())
-}
-
-pub(super) fn context(clerk: &Clerk, prd: Arc<str>, checks: Arc<checks::Ledger>) -> Result<Arc<Context>> {
-    let (settings, proposed, base) = context_key(clerk);
-    Ok(Arc::new(Context {
-        session: clerk.session.clone(),
-        pool: pool(&clerk.session, &settings)?,
-        settings: Arc::new(settings.with_proposal(proposed.as_ref())),
-        instructions: materials::instructions(&clerk.session.repo, &base),
-        prd,
-        checks,
-    }))
 }

@@ -3,26 +3,15 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use super::Session;
+use super::context::Context;
 use super::desk::{Claim, Desk, Place};
 use super::materials::run_agent;
 use crate::agent::Brief;
 use crate::checks::{self, Order};
-use crate::config::Settings;
-use crate::git::{self, Pool};
+use crate::git;
 use crate::mission::{Commit, Finish, Interruption, ItemId, Mission, Outcome, Role, Task, TaskId};
 use crate::process::{Cancel, Site};
 use crate::store::{self, LogWriter};
-
-/// What the tasks of a mission share, for as long as its settings and its base stay the same.
-pub struct Context {
-    pub session: Session,
-    pub settings: Arc<Settings>,
-    pub pool: Pool,
-    pub prd: Arc<str>,
-    pub instructions: String,
-    pub checks: Arc<checks::Ledger>,
-}
 
 /// A task with all that it needs of the mission, which moves on while it runs.
 pub struct Errand {
