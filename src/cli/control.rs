@@ -41,7 +41,12 @@ pub fn decide(session: &Session, args: DecideArgs) -> Result<Exit> {
 }
 
 pub fn stop(session: &Session) -> Result<Exit> {
-    say(if session.stop()? { stopped(&session.dir) } else { "Nothing is running.".into() })
+    let (was_running, others) = (session.stop()?, Session::still_running(&session.repo).join("\n"));
+    say(match (was_running, others.is_empty()) {
+        (true, _) => format!("{}\n{others}", stopped(&session.dir)),
+        (false, true) => "Nothing is running.".into(),
+        (false, false) => format!("{} is not running.\n{others}", session.dir.id()),
+    })
 }
 
 pub fn pause(session: &Session, paused: bool) -> Result<Exit> {

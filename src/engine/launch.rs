@@ -69,6 +69,7 @@ impl Launch {
             vec![("Backend", backends.join(", ")), ("Base", base), ("Sandbox", sandbox.into()), ("Test", test)];
         let others = [("Setup", &checks.setup), ("Format", &checks.format), ("Lint", &checks.lint)];
         lines.extend(others.into_iter().filter_map(|(label, command)| Some((label, command.clone()?))));
+        lines.extend(Session::still_running(&self.repo).into_iter().map(|note| ("Note", note)));
         if !self.scripted {
             lines.extend(agent::launch_notes(&self.settings).into_iter().map(|note| ("Note", note)));
         }

@@ -46,7 +46,9 @@ async fn converse(mut stream: UnixStream, calls: mpsc::UnboundedSender<Call>) ->
     let attaches = matches!(request, Ok(Request::Attach(_)));
     let reply = match request {
         _ if !from_a_person => Reply::Refused(wire::AGENTS_CANNOT_DECIDE.into()),
-        Err(error) => Reply::Failed(format!("the engine is of another version ({error}); `rivals stop`, then resume")),
+        Err(error) => {
+            Reply::Failed(format!("the engine is of another version ({error}); stop the mission, then resume it"))
+        }
         Ok(request) => {
             let (answer, answered) = oneshot::channel();
             let _ = calls.send(Call::Asked(request, answer));

@@ -83,6 +83,14 @@ impl Session {
         EngineLock::holder(&self.dir).is_some()
     }
 
+    /// A sentence on each mission of the repository that is running, and so may be spending money out of sight.
+    pub fn still_running(repo: &Repo) -> Vec<String> {
+        let listed = Archive::of(repo.common_dir()).list().into_iter();
+        let running = listed.map(|listed| Self { repo: repo.clone(), dir: listed.dir }).filter(Self::is_running);
+        let sentence = |id: &str| format!("The mission {id} is still running; `rivals --mission {id} stop` stops it.");
+        running.map(|session| sentence(session.dir.id())).collect()
+    }
+
     /// A live engine acts on it at once. Without one it is recorded, for `resume`.
     pub fn send(&self, command: Command) -> Result<()> {
         let request = Request::Command(command.clone());

@@ -12,20 +12,29 @@ fn refuse<T>(why: impl Into<String>) -> Checked<T> {
     Err(Refusal(why.into()))
 }
 
+/// What a person could have named instead. A command in its place would act on the latest mission, not on this one.
+fn choices(label: &str, ids: impl IntoIterator<Item = impl ToString>) -> String {
+    const MOST: usize = 20;
+    let mut ids = ids.into_iter().map(|id| id.to_string());
+    let shown: Vec<String> = ids.by_ref().take(MOST).collect();
+    let more = if ids.next().is_some() { ", ..." } else { "" };
+    format!("{label}: {}{more}", if shown.is_empty() { "none".into() } else { shown.join(", ") })
+}
+
 impl Mission {
     pub fn open_decision(&self, id: DecisionId) -> Checked<&Decision> {
-        let Some(decision) = self.decision(id) else {
-            return refuse(format!("there is no decision {id}; `rivals inbox` lists the open ones"));
-        };
+        let open = || choices("open decisions", &self.open);
+        let Some(decision) = self.decision(id) else { return refuse(format!("there is no decision {id}; {}", open())) };
         match &decision.settlement {
             None => Ok(decision),
             Some(Settlement::Withdrawn(why)) => refuse(format!("{id} was withdrawn: {why}")),
-            Some(_) => refuse(format!("{id} is already settled; `rivals inbox` lists the open decisions")),
+            Some(_) => refuse(format!("{id} is already settled; {}", open())),
         }
     }
 
     pub fn known_item(&self, id: &str) -> Checked<&Item> {
-        self.items.get(id).ok_or_else(|| Refusal(format!("there is no item {id}; `rivals status` lists them")))
+        let unknown = || Refusal(format!("there is no item {id}; {}", choices("items", self.items.keys())));
+        self.items.get(id).ok_or_else(unknown)
     }
 
     /// The lane that a person means by an item's id, or by the name of a mission-level agent.

@@ -95,7 +95,7 @@ impl FromStr for DecisionId {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let number = text.strip_prefix(['D', 'd']).unwrap_or(text);
-        number.parse().map(Self).map_err(|_| "a decision's id looks like D1; `rivals inbox` lists the open ones")
+        number.parse().map(Self).map_err(|_| "a decision's id looks like D1, and the inbox shows it")
     }
 }
 

@@ -100,7 +100,9 @@ impl fmt::Display for Receipt {
         match self {
             Self::PostingAsked => write!(f, "The plan and the result will be posted on the issue."),
             Self::Posting(post) => write!(f, "Posting the {post} on the issue."),
-            Self::NotPosted { post, why } => write!(f, "The {post} was not posted; `rivals resume` tries again. {why}"),
+            Self::NotPosted { post, why } => {
+                write!(f, "The {post} was not posted; resuming the mission tries again. {why}")
+            }
             Self::Merged { branch, commit } => write!(f, "Merged into {branch}, which is now at {}.", commit.short()),
             Self::Proposed { url, draft: true, .. } => write!(f, "Draft pull request: {url}"),
             Self::Proposed { url, draft: false, .. } => write!(f, "Pull request: {url}"),

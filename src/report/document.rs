@@ -99,7 +99,7 @@ impl Section {
         if self.len() <= limit {
             return;
         }
-        let cut = |count| format!("\n*Left out here: {}. `rivals report` has them all.*\n", counted(count, "part"));
+        let cut = |count| format!("\n*Left out here: {}. The full report has them all.*\n", counted(count, "part"));
         let all = self.blocks.len();
         let Some(mut room) = limit.checked_sub(self.opening.len() + cut(all).len() + 1) else {
             return self.blocks.clear();

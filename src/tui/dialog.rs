@@ -28,7 +28,7 @@ impl Dialog {
     }
 
     pub fn quitting() -> Self {
-        Self { title: "Quit?".into(), text: "The crew is still at work. `rivals` brings you back.".into(), yes: None }
+        Self { title: "Quit?".into(), text: "The crew is still at work. You can come back to it.".into(), yes: None }
     }
 
     pub fn scope(&self) -> Scope {

@@ -118,12 +118,12 @@ fn a_bad_decision_is_named_and_changes_nothing() {
     let journal = || fs::read(project.mission_folder().join("journal.jsonl")).unwrap();
     let (before, id) = (journal(), project.decision("final"));
     let cases: [(&[&str], &str); 8] = [
-        (&["decide", "D99", "approve"], "no decision D99"),
+        (&["decide", "D99", "approve"], "no decision D99; open decisions: D2"),
         (&["decide", "D1", "approve"], "already settled"),
         (&["decide", "final", "approve"], "looks like D1"),
         (&["decide", &id, "retry"], "takes approve, send-back"),
         (&["decide", &id, "send-back"], "--note"),
-        (&["decide", &id, "send-back", "--item", "W9"], "no item W9"),
+        (&["decide", &id, "send-back", "--item", "W9"], "no item W9; items: W1"),
         (&["drop", "W1"], "has merged"),
         (&["status", "--mission", "../x"], "widgets"),
     ];
@@ -191,4 +191,17 @@ fn a_command_with_a_bad_figure_changes_nothing() {
     assert_has(&project.rivals(&["mcp", "--budget", "0"], 2).stderr, "--budget");
     Tty::open(&project, &["resume", "--jobs", "0"]).see_restored(2).see("--jobs");
     assert_eq!(journal(), before);
+}
+
+#[test]
+fn an_earlier_mission_that_still_runs_is_named_with_the_command_that_stops_it() {
+    let (project, mut engine) = at_ba("hang");
+    let stop = "`rivals --mission widgets stop`";
+    assert_has(&project.launch(0).stdout, stop);
+    assert_has(&project.rivals(&["stop"], 0).stdout, stop);
+    assert_has(&project.rivals(&["resume", "--mission", "widgets"], 2).stderr, stop);
+    assert_has(&project.rivals(&["decide", "D2", "approve", "--mission", "widgets"], 2).stderr, "open decisions: none");
+    project.rivals(&["--mission", "widgets", "stop"], 0);
+    assert_eq!(engine.wait().unwrap().code(), Some(130));
+    assert_eq!(project.rivals(&["stop"], 0).stdout, "Nothing is running.\n");
 }
