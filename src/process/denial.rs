@@ -1,11 +1,11 @@
-//! Recognises, in a failed command's output, a write that the sandbox refused.
+//! Recognises, in a failed command's output, a write that the sandbox refused or a variable that was withheld.
 
 use std::path::{Path, PathBuf};
 
 use rustix::fs::{Access, access};
 
-use super::Site;
 use super::sandbox::resolve;
+use super::{Site, secret_of};
 
 const REFUSALS: &[&str] = &["permission denied", "eacces", "operation not permitted", "eperm"];
 
@@ -16,8 +16,24 @@ const LINES_ABOVE: usize = 4;
 const SHARED: &[&str] = &[".cache", ".config", ".local", "share", "state", "Library", "Caches", "Application Support"];
 
 impl Site {
-    /// If the sandbox is the likely cause of a failure with this output, a sentence with the config line that allows it.
+    /// If a guard is the likely cause of a failure with this output, a sentence with the config line that lifts it.
     pub fn denial_hint(&self, output: &str) -> Option<String> {
+        self.refused_write(output).or_else(|| self.withheld_variable(output))
+    }
+
+    fn withheld_variable(&self, output: &str) -> Option<String> {
+        let is_withheld = |name: &&str| {
+            let value = self.host.var(name).filter(|_| self.var(name).is_none());
+            value.is_some_and(|value| secret_of(name, &value.to_string_lossy()).is_some())
+        };
+        let name = output.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').find(is_withheld)?;
+        Some(format!(
+            "{name} was withheld, since it looks like a secret. If it is needed, put `env = [\"{name}\"]` under \
+             `[sandbox]` in .rivals/config.toml."
+        ))
+    }
+
+    fn refused_write(&self, output: &str) -> Option<String> {
         let sandbox = self.sandbox.as_ref()?;
         let lines: Vec<_> = output.lines().collect();
         let mut refusals = (0..lines.len()).filter(|&at| is_refusal(lines[at])).peekable();

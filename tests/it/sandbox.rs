@@ -174,6 +174,16 @@ fn a_refused_write_gets_the_config_line_that_allows_it() {
 }
 
 #[test]
+fn a_failure_that_names_a_withheld_variable_gets_the_line_that_passes_it_on() {
+    let mut machine = Machine::new().var("NPM_TOKEN", "made-up-value").var("REGION", "eu");
+    let complaint = "Failed to replace env in config: ${NPM_TOKEN}";
+    assert!(machine.site().denial_hint(complaint).unwrap().contains(r#"env = ["NPM_TOKEN"]"#));
+    assert_eq!(machine.site().denial_hint("REGION, OTHER_TOKEN and MY_NPM_TOKEN are wrong"), None);
+    machine.spec.pass_env = vec!["NPM_TOKEN".into()];
+    assert_eq!(machine.site().denial_hint(complaint), None);
+}
+
+#[test]
 fn python_can_use_shared_memory_and_open_terminals() {
     let machine = Machine::new();
     if machine.site().find("python3").is_err() {
