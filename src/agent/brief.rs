@@ -110,7 +110,7 @@ impl Brief {
             mission: mission.id().to_owned(),
             item: item.map(|item| ItemFacts::of(mission, item, judged.map(|last| last.id))),
             plan: (item.is_none() && role != Role::Sweep).then(|| PlanFacts::of(mission, role)),
-            findings: findings(mission, lane, role, judged.and_then(Task::verdict)),
+            findings: findings(mission, lane, role, judged),
             replies: replies(mission, lane, role),
             check: check(mission, lane, role).cloned(),
             notes: mission.notes_for(lane).map(str::to_owned).collect(),
@@ -124,15 +124,17 @@ impl Brief {
     }
 }
 
-fn findings(mission: &Mission, lane: &Lane, role: Role, own: Option<&Verdict>) -> Vec<Finding> {
+fn findings(mission: &Mission, lane: &Lane, role: Role, judged: Option<&Task>) -> Vec<Finding> {
     let mut findings = match role {
         Role::Juror => return mission.charges(lane),
         Role::Sweep => return Vec::new(),
         _ => mission.track(lane).map(|track| track.findings.clone()).unwrap_or_default(),
     };
-    // With none open, a rival still has to see that what he last objected to is mended.
-    if findings.is_empty() && !role.edits() && lane.item().is_none_or(|id| overruled(mission, id).is_empty()) {
-        findings.extend(own.iter().flat_map(|verdict| verdict.objections()).filter(Finding::blocks));
+    // Whoever has objected since, a rival still has to see that what he last objected to is mended.
+    if !role.edits() && lane.item().map_or(findings.is_empty(), |id| overruled(mission, id).is_empty()) {
+        let mut own = judged.map(|task| mission.upheld(task)).unwrap_or_default();
+        own.retain(|finding| !findings.contains(finding));
+        findings.extend(own);
     }
     findings
 }

@@ -76,7 +76,10 @@ impl Turn<'_> {
         let (maker, evidence) = (maker_for(&findings), listed(&findings));
         let faults_the_plan = findings.iter().any(|finding| finding.blocks() && finding.area == Area::Plan);
         let headed = Step::Agent(maker.unwrap_or(*by));
-        self.brief(lane, findings);
+        // A maker who objects has yet to mend the code that he was sent in for.
+        let is_owed = |open: &&Finding| by.edits() && open.area == Area::Code && !findings.contains(open);
+        let owed: Vec<Finding> = self.track(lane).findings.iter().filter(is_owed).cloned().collect();
+        self.brief(lane, [findings, owed].concat());
 
         let (reason, counter) = if faults_the_plan {
             (format!("{by} faults the plan: {summary}"), Counter::Attempts)

@@ -154,3 +154,16 @@ fn the_demo_tells_its_whole_story_with_no_repository_and_leaves_tests_that_pass(
     assert_eq!(tests.code, Some(0));
     assert_has(&tests.stdout, "ok    till receipt FIVE 10 500x2");
 }
+
+#[test]
+fn a_blocker_outlasts_the_rejections_of_others_until_its_rival_has_looked_again() {
+    let project = Project::new();
+    project.crew.first("amy", &["reject code crash-4d4d"]);
+    project.crew.first("ba", &["honest", "reject tests broken-7e7e"]);
+    project.crew.first("lynch", &["pass", "reject code naming-1f1f"]);
+    project.launch(0);
+    assert_eq!(project.crew.order("W1"), "murdock ba lynch amy ba murdock ba lynch ba lynch amy");
+    for run in [&project.crew.runs("ba")[2], &project.crew.runs("amy")[1]] {
+        assert_eq!(run.prompt.matches("crash-4d4d").count(), 1, "{}", run.role);
+    }
+}
