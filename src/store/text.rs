@@ -5,8 +5,7 @@ use std::borrow::Cow;
 /// Without escape sequences, control codes or direction overrides. Tabs and line breaks stay, and a carriage return
 /// becomes a line break, so that nothing can be hidden under it.
 pub fn plain_text(text: &str) -> Cow<'_, str> {
-    let ordinary = text.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~' | b'\n' | b'\t'));
-    if ordinary || !text.chars().any(is_harmful) {
+    if is_ordinary_ascii(text) || !text.chars().any(is_harmful) {
         return Cow::Borrowed(text);
     }
     let mut plain = String::with_capacity(text.len());
@@ -26,13 +25,33 @@ pub fn one_line(text: &str) -> String {
     line
 }
 
+/// Eight bytes at a time, since whole logs pass through here and a build for size vectorises nothing.
+fn is_ordinary_ascii(text: &str) -> bool {
+    const EACH: u64 = u64::from_ne_bytes([1; 8]);
+    // A byte below a space borrows, and one above a tilde carries, into its own top bit.
+    let printable = |word: u64| (word | word.wrapping_sub(0x20 * EACH) | word.wrapping_add(EACH)) & (0x80 * EACH) == 0;
+    let ordinary = |bytes: &[u8]| bytes.iter().all(|byte| matches!(byte, b' '..=b'~' | b'\n' | b'\t'));
+    let (words, rest) = text.as_bytes().as_chunks();
+    words.iter().all(|word| printable(u64::from_ne_bytes(*word)) || ordinary(word)) && ordinary(rest)
+}
+
 fn is_harmful(c: char) -> bool {
     (c.is_control() && !matches!(c, '\n' | '\t')) || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 #[cfg(test)]
 mod tests {
-    use super::plain_text;
+    use super::{is_harmful, plain_text};
+
+    #[test]
+    fn no_harmful_character_gets_through_at_any_place() {
+        for (c, place) in ('\0'..='\u{ff}').flat_map(|c| (0..=18).map(move |place| (c, place))) {
+            let mut text = "~ ~  ~~ word\n\t ~ ~".to_owned();
+            text.insert(place, c);
+            let plain = plain_text(&text);
+            assert!(!plain.contains(is_harmful) && (is_harmful(c) || plain == text), "{text:?}");
+        }
+    }
 
     #[test]
     fn escapes_go_and_words_stay() {
