@@ -141,7 +141,8 @@ fn findings(mission: &Mission, lane: &Lane, role: Role, judged: Option<&Task>) -
 
 fn replies(mission: &Mission, lane: &Lane, role: Role) -> Vec<(Role, Verdict)> {
     let speakers: &[Role] = match role {
-        Role::Face => &[Role::Sosa],
+        // What she said of a plan that has been adopted since was dealt with then.
+        Role::Face if mission.planning.draft.is_some() => &[Role::Sosa],
         Role::Murdock => &[Role::Ba],
         Role::Ba => &[Role::Murdock],
         Role::Lynch | Role::Amy => &[Role::Murdock, Role::Ba],

@@ -100,6 +100,14 @@ fn the_final_reviews_prompt_says_what_was_waived() {
 }
 
 #[test]
+fn face_is_not_asked_to_answer_sosa_again_once_the_plan_is_adopted() {
+    let mut scenario = Scenario::of(&["W1"]);
+    scenario.answer(&Lane::Review, Role::Stockwell, rejection(Area::Plan));
+    let text = task(&mut scenario, &Lane::Planning, Role::Face);
+    assert!(text.contains("It is wrong.") && !text.contains("What Sosa says"), "{text}");
+}
+
+#[test]
 fn the_juror_gets_the_numbered_blockers_and_no_names() {
     let mut scenario = Scenario::new(vec![spec("W1")], Rules { juror: true, ..rules() });
     scenario.answer(&item("W1"), Role::Lynch, rejection(Area::Code));
