@@ -66,8 +66,7 @@ impl Follower {
                 break;
             }
             let damaged = |why: String| Error::Damaged { path: self.path.clone(), line: self.lines + 1, why };
-            // From text, serde need not check each string again.
-            match str::from_utf8(&line).map_or_else(|_| serde_json::from_slice(&line), serde_json::from_str) {
+            match serde_json::from_slice(&line) {
                 Ok(record) => self.mission.apply(record).map_err(|why| damaged(why.to_string()))?,
                 // A power cut can leave the last line its full length, with a hole in it.
                 Err(error) if !error.is_data() && reader.fill_buf().is_ok_and(<[u8]>::is_empty) => break,
